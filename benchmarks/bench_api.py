@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import BIN, Command, Row, compare
-from tests import corpus
-from tests.conftest import MANIFEST, SKILL, Project
+from tests.support import corpus
+from tests.support.projects import MANIFEST, SKILL, Project
 
 DJANGO = "django==5.2.20"
 COPIES = 10

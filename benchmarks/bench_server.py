@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.bench_example import generated
 from benchmarks.measure import Row, Sample, compare
-from tests.serving import Wire
+from tests.support.serving import Wire
 
 SERVE = [sys.executable, "-I", "-S", "plugin/runtime/serve.py"]
 

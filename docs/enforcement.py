@@ -1,8 +1,8 @@
 """The tables of what each harness can enforce, from the definitions and the one verdict function."""
 
 from docs.tables import table
-from generator.harness import targets
-from generator.harness.verdict import judge
+from generator.harnesses import targets
+from generator.harnesses.verdict import judge
 from generator.runtime.payload import ALIASES
 
 _TARGETS = [targets.load(name) for name in targets.names()]

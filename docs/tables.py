@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-from generator.documents import read_json
-from generator.model import Json
-from generator.resources import SPEC
+from generator.core.resources import SPEC
+from generator.core.values import Json
+from generator.system.files import read_json
 
 
 def table(headers: list[str], rows: list[list[str]]) -> str:

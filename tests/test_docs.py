@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 import generator
-from generator import schema
-from tests.conftest import EXAMPLE, ROOT, Project
+from generator.core import schema
+from tests.support.projects import EXAMPLE, ROOT, Project
 
 PAGES = [ROOT / "README.md", EXAMPLE / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

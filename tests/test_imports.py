@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from generator.resources import PACKAGE
+from generator.core.resources import PACKAGE
 
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

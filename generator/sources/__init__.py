@@ -7,12 +7,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from generator import output
-from generator.cache import Cache, Kept, Trace
-from generator.errors import Failure
-from generator.model import Config, Json, Source
+from generator.cli import output
+from generator.config import Config, Source
+from generator.core.errors import Failure
+from generator.core.values import Json
 from generator.runtime.process import end_all
 from generator.sources import environment, interpreter
+from generator.system.cache import Cache, Kept, Trace
 
 _MAX_AT_ONCE = 8
 ANYTHING = "**/*"
@@ -30,7 +31,7 @@ def read_all(config: Config, cache: Cache) -> list[Reading]:
     """One reading per source, in the config's order. Every source's failure is reported."""
     results = try_all(config, cache)
     if failures := [result for result in results if isinstance(result, Failure)]:
-        raise type(failures[0])(*(message for failure in failures for message in failure.args))
+        raise type(failures[0])(*(message for failure in failures for message in failure.messages))
     return [result for result in results if isinstance(result, Reading)]
 
 

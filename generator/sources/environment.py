@@ -4,9 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from generator.documents import shown
-from generator.errors import InputError
-from generator.model import Config, Source
+from generator.config import Config, Source
+from generator.core.errors import InputError
 from generator.sources import interpreter
 
 FIXED = {
@@ -59,7 +58,7 @@ def inherited(source: Source, config: Config) -> dict[str, str]:
     for key, value in source.env.items():
         for name in re.findall(_REFERENCE, value):
             if name not in os.environ:
-                raise InputError(f"{shown(config.file)}: {source.label}.env.{key}: ${name} is not set; export it")
+                raise InputError.at(config.file, f"{source.label}.env.{key}: ${name} is not set; export it")
             found[name] = os.environ[name]
     return found
 

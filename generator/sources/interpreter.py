@@ -4,9 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from generator.documents import shown
-from generator.errors import InputError
-from generator.model import Config
+from generator.config import Config
+from generator.core.errors import InputError, shown
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 

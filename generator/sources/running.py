@@ -8,14 +8,14 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from generator import output
-from generator.cache import Trace
-from generator.documents import MAX_BYTES, shown
-from generator.errors import SourceError, last_lines
-from generator.model import Config, Source
+from generator.cli import output
+from generator.config import Config, Source
+from generator.core.documents import MAX_BYTES
+from generator.core.errors import SourceError, last_lines, shown
 from generator.runtime.process import Child
 from generator.sources import environment, helptext, interpreter
 from generator.sources.scrubbing import scrubber
+from generator.system.cache import Trace
 
 # They choose what a version manager's shim starts, or record what npm installed.
 _TOOLCHAIN = (".python-version", ".nvmrc", ".node-version", ".tool-versions", "node_modules/.package-lock.json")
@@ -125,4 +125,4 @@ def help_text(source: Source, config: Config, trace: Trace, argv: Sequence[str])
 def failure(source: Source, config: Config, argv: Sequence[str], cause: str, said: str = "") -> SourceError:
     """An error about a source's command, with the end of what it said."""
     tail = last_lines(said[-10_000:])
-    return SourceError(f"{shown(config.file)}: {source.label}: `{shlex.join(argv)}` {cause}{tail}")
+    return SourceError.at(config.file, f"{source.label}: `{shlex.join(argv)}` {cause}{tail}")

@@ -1,8 +1,9 @@
 """A script's own help."""
 
-from generator.cache import Trace
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core.values import Json
 from generator.sources.running import help_text
+from generator.system.cache import Trace
 
 
 def read(source: Source, config: Config, trace: Trace) -> Json:

@@ -1,9 +1,9 @@
 """Reads a public API: a Python package's through griffe, or the report that a command prints."""
 
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import InputError
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core.errors import InputError
+from generator.core.values import Json
+from generator.system.cache import Trace
 
 
 def read(source: Source, config: Config, trace: Trace) -> Json:
@@ -20,6 +20,6 @@ def read(source: Source, config: Config, trace: Trace) -> Json:
         linked = link.link(package)
     except RecursionError:
         cause = "a chain of imports, aliases or base classes is longer than Python's recursion limit; shorten it"
-        raise InputError(f"{shown(config.file)}: {source.label}: {cause}") from None
+        raise InputError.at(config.file, f"{source.label}: {cause}") from None
     package.save()
     return linked

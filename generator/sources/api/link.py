@@ -2,7 +2,7 @@
 
 import re
 
-from generator.model import Json
+from generator.core.values import Json
 from generator.sources.api.classes import Classes, Shape, says_nothing
 from generator.sources.api.form import NAME, Fact, framed, is_private, outside, short_hash
 from generator.sources.api.modules import Package

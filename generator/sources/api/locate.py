@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import InputError
-from generator.model import Config, Source
+from generator.config import Config, Source
+from generator.core.errors import InputError, shown
 from generator.sources import interpreter
+from generator.system.cache import Trace
 
 _OWN = ("/__init__.pyi", "/__init__.py", ".pyi", ".py")
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from generator.cache import Trace
-from generator.documents import read_bytes, shown
-from generator.errors import InputError
-from generator.model import Config, Source, sha256
+from generator.config import Config, Source
+from generator.core.errors import InputError
+from generator.core.values import sha256
 from generator.sources.api import locate
 from generator.sources.api.form import Facts
+from generator.system.cache import Trace
+from generator.system.files import read_bytes
 
 _FEW_FILES = 60_000  # bytes
 
@@ -87,4 +88,4 @@ class Package:
         real = Path(path)
         if real.is_relative_to(self._config.root):
             real = self._config.home / real.relative_to(self._config.root)
-        raise InputError(f"{shown(real)}: {cause}")
+        raise InputError.at(real, f"{cause}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from generator.model import Json
+from generator.core.values import Json
 
 Row = tuple[int, str, str]
 """The depth, one line of a signature, and its summary."""

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from generator.cache import Trace
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core.values import Json
 from generator.sources import running
 from generator.sources.api.form import short_hash
 from generator.sources.api.page import parts
+from generator.system.cache import Trace
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # API Extractor wraps its report in a heading, a do-not-edit line and a fence, as our page does.

@@ -2,13 +2,13 @@
 
 from fnmatch import fnmatchcase
 
-from generator import schema
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import InputError, suggestion
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core import schema
+from generator.core.errors import InputError, shown, suggestion
+from generator.core.values import Json
 from generator.sources.cli import spec
 from generator.sources.cli.form import normal_command, normal_program
+from generator.system.cache import Trace
 
 
 def read(source: Source, config: Config, trace: Trace) -> Json:

@@ -1,6 +1,6 @@
 """The normal form of a program, in which unobservable order and spelled-out defaults make no difference."""
 
-from generator.model import Json
+from generator.core.values import Json
 from generator.runtime import verbs
 
 _PROGRAM = {"summary": "", "syntax": "plain", "flagChars": "-", "fileChars": "", "run": []}

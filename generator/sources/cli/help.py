@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from generator.model import Json
+from generator.core.values import Json
 
 Path = tuple[str, ...]
 

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import SourceError, last_lines
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core.errors import SourceError, last_lines, shown
+from generator.core.values import Json
 from generator.sources import environment, interpreter, running
 from generator.sources.cli.form import normal_command
 from generator.sources.parser_reader.parts import MASK
+from generator.system.cache import Trace
 
 _READER = Path(__file__).parent.with_name("parser_reader")
 _TEXT = ("summary", "description", "metavar")

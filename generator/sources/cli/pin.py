@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from generator import schema
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import InputError
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core import schema
+from generator.core.errors import InputError, shown
+from generator.core.values import Json
 from generator.runtime import verbs
 from generator.sources import running
 from generator.sources.cli.help import Help, Path
+from generator.system.cache import Trace
 
 # Only these libraries are trusted with `VERB --help`: a hand-written script might run the verb.
 _HELP_PER_VERB = (

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from generator import schema
-from generator.documents import read_json, shown
-from generator.errors import InputError, suggestion
-from generator.model import Json
+from generator.core import schema
+from generator.core.errors import InputError, shown, suggestion
+from generator.core.values import Json
 from generator.runtime import verbs
 from generator.sources.cli.form import normal_command
+from generator.system.files import read_json
 
 _TYPES: dict[str, list[type]] = {"string": [str], "integer": [int], "number": [int, float]}
 
@@ -18,7 +18,7 @@ def load(path: Path, messages: Path | None = None) -> Json:
     """The spec with its messages resolved, and its commands in normal form but in their written order."""
     spec = read_json(path)
     where = shown(path)
-    schema.validate(spec, "cli-spec", where)
+    schema.validate(spec, "cli-spec", path)
     faults = list(_resolve(spec, messages)) if messages else []
     commands = []
     for index, command in enumerate(spec["commands"]):

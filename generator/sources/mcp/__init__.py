@@ -2,13 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from generator.cache import Trace
-from generator.documents import shown
-from generator.errors import SourceError
-from generator.model import Config, Json, Source
+from generator.config import Config, Source
+from generator.core.errors import SourceError
+from generator.core.values import Json
 from generator.runtime.process import Output, Task
 from generator.sources import running
 from generator.sources.mcp.listing import Unusable, normalised
+from generator.system.cache import Trace
 
 _KEPT_STDERR = 2**20
 
@@ -31,7 +31,7 @@ def _from_url(source: Source, config: Config, url: str) -> list[Json]:
         # A password or a token may be in any other part.
         parts = urlsplit(url)
         place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        raise SourceError(f"{shown(config.file)}: {source.label}: {place} {error}") from None
+        raise SourceError.at(config.file, f"{source.label}: {place} {error}") from None
 
 
 def _from_command(source: Source, config: Config, launch: running.Launch) -> list[Json]:

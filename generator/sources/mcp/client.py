@@ -13,8 +13,8 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from generator import __version__
-from generator.model import Json
-from generator.schema import key_path
+from generator.core.schema import key_path
+from generator.core.values import Json
 from generator.sources.mcp.listing import Unusable
 
 MAX_PAGES = 2000

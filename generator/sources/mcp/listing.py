@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from generator.model import Json
+from generator.contract.shapes import SETS, rewrite, spelling
+from generator.core.values import Json
 from generator.runtime.strictjson import MAX_DEPTH, too_deep
-from generator.shapes import SETS, rewrite, spelling
 
 _KEPT = ("name", "title", "description", "inputSchema", "outputSchema", "annotations")
 

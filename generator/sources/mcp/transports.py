@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from generator.documents import MAX_BYTES
+from generator.core.documents import MAX_BYTES
 from generator.runtime.process import Child, Task
 from generator.sources.mcp.listing import Unusable
 

@@ -1,0 +1,104 @@
+"""The authored manifest, and the record in it of what its version stands for."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from generator.core import jsonedit
+from generator.core.values import Json, table_at
+
+CLAUDE = ".claude-plugin/plugin.json"
+PLACES = ("plugin.json", CLAUDE)
+"""The first of these that gen did not write is the authored manifest."""
+FIRST_VERSION = "0.1.0"
+
+
+class Record(NamedTuple):
+    version: str
+    """As the file states it."""
+    digest: str | None = None
+    recorded: str | None = None
+    """The version that the digest was recorded with. It differs from `version` after an edit by hand."""
+    structure: str | None = None
+    raised: str | None = None
+    """The last version that was set by hand."""
+    based: bool = False
+    """Whether the version came from a base ref, and so stands for a whole branch."""
+    entry: str | None = None
+    """The hash of the marketplace entry, with which a folder's digest can be checked away from its project."""
+
+    @property
+    def by_hand(self) -> bool:
+        return self.recorded not in (None, self.version)
+
+
+def record(manifest: Json) -> Record:
+    kept = table_at(manifest, *record_place(manifest))
+    words = (word.replace("_", ".").partition("=") for word in str(kept.get("pluginGen", "")).split())
+    fields = {key: value for key, _, value in words}
+    return Record(
+        str(manifest.get("version", FIRST_VERSION)),
+        str(kept.get("digest") or "") or None,
+        fields.get("version"),
+        fields.get("structure"),
+        fields.get("raised"),
+        "based" in fields,
+        fields.get("entry"),
+    )
+
+
+def stored_record(data: bytes | None) -> Record | None:
+    manifest = stored(data)
+    return record(manifest) if "version" in manifest else None
+
+
+def stored(data: bytes | None) -> Json:
+    """Some commit's copy of a manifest, which may be missing or broken."""
+    try:
+        manifest = json.loads(data or b"")
+    except (ValueError, RecursionError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def standard(manifest: Json) -> str | None:
+    """The address of the Agent Plugins schema that it follows."""
+    address = str(manifest.get("$schema"))
+    return address if address.startswith("https://agent-plugins.org/schemas/") else None
+
+
+def record_place(manifest: Json) -> Sequence[str]:
+    # The Agent Plugins standard has no `metadata`.
+    return ("extensions", "dev.plugin-gen") if standard(manifest) else ("metadata",)
+
+
+def stamped(text: str, manifest: Json, new: Record) -> str:
+    """The manifest's text with just the version and the record set."""
+    text = jsonedit.put(text, ["version"], new.version)
+    if new.digest is None:
+        return text
+    fields = {"version": new.recorded, "structure": new.structure, "entry": new.entry, "raised": new.raised}
+    # Without its dots, the recorded version survives a search and replace of the real one.
+    words = [f"{key}={value.replace('.', '_')}" for key, value in fields.items() if value]
+    if new.based:
+        words.append("based")
+    text = jsonedit.put(text, [*record_place(manifest), "digest"], new.digest)
+    return jsonedit.put(text, [*record_place(manifest), "pluginGen"], " ".join(words))
+
+
+def values(manifest: Json) -> Json:
+    """What the author wrote, in one order of keys, without the version and the record."""
+    found: Json = json.loads(json.dumps(manifest, sort_keys=True))
+    found.pop("version", None)
+    _drop_record(found, record_place(manifest))
+    return found
+
+
+def _drop_record(owner: Json, place: Sequence[str]) -> None:
+    if not place:
+        owner.pop("digest", None)
+        owner.pop("pluginGen", None)
+    elif isinstance(inner := owner.get(place[0]), dict):
+        _drop_record(inner, place[1:])
+        if not inner:
+            del owner[place[0]]

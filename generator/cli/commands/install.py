@@ -1,0 +1,87 @@
+"""`install`: preflight and a freshness check, then install or upgrade. Also what it shares with `uninstall`."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+from generator import config, install
+from generator.bundle import scan as bundle
+from generator.bundle.model import Bundle
+from generator.cli import output
+from generator.core.errors import Refused, shown
+from generator.core.values import Json
+from generator.harnesses import targets
+from generator.harnesses.verdict import judge
+from generator.install import preflight
+from generator.pipeline import steps as pipeline
+from generator.system.cache import Cache
+
+
+def run(args: argparse.Namespace) -> int:
+    plugin, target, project = chosen(args)
+    report = preflight.report(plugin, target, args.assume_version or preflight.installed_version(target))
+    if not args.json:
+        preflight.show(report)
+    if report.refusals:
+        if args.json:
+            output.as_json(report.as_json() | {"installed": False})
+        raise Refused(*report.refusals, f"{plugin.name} was not installed")
+    _require_fresh(plugin, target)
+    for outcome in report.outcomes if args.targets_dir else ():
+        if outcome.hooked and not judge(outcome.requirement, targets.load(target.name)).hooked:
+            raise Refused(
+                f'"{outcome.requirement["id"]}" has no hook in the plugin, which gen made from the built-in definition '
+                f"of {target.name}; leave out --targets-dir to see what it reaches"
+            )
+    change = install.installing(plugin, target, project, os.environ, ask=not args.dry_run)
+    if change.previous in (None, plugin.version):
+        did, versions = "would install" if args.dry_run else "installed", plugin.version
+    else:
+        did, versions = "would upgrade" if args.dry_run else "upgraded", f"{change.previous} to {plugin.version}"
+    facts = report.as_json() | {"installed": not args.dry_run, "plugin": plugin.name, "pluginVersion": plugin.version}
+    return carry_out(args, change, facts, f"{did} {plugin.name} {versions} in {target.title}")
+
+
+def chosen(args: argparse.Namespace) -> tuple[Bundle, targets.Target, Path | None]:
+    target = targets.load(args.target, Path(args.targets_dir) if args.targets_dir else None)
+    folder = Path(args.bundle) if args.bundle else config.find(Path.cwd(), Cache()).folder
+    return bundle.load(folder), target, Path(args.project) if args.project else None
+
+
+def carry_out(args: argparse.Namespace, change: install.Change, facts: Json, outcome: str) -> int:
+    if not args.dry_run:
+        install.apply(change)
+    for notice in change.notices:
+        output.notice(notice)
+    commands = [command.argv for command in (*change.leaving, *change.joining)]
+    written = [shown(change.place.root / edit.path) for edit in change.edits if edit.after is not None]
+    removed = [shown(change.place.root / edit.path) for edit in change.edits if edit.after is None]
+    if args.json:
+        output.as_json(facts | {"dryRun": args.dry_run, "commands": commands, "written": written, "removed": removed})
+        return 0
+    for verb, paths in (("remove", removed), ("write", written)) if args.dry_run else ():
+        for path in paths:
+            output.say(f"{verb} {path}")
+    for argv in commands:
+        output.say(f"$ {shlex.join(argv)}")
+    placed = "" if commands or not change.edits else f" ({shown(change.place.root / change.place.folder)})"
+    output.say(outcome + placed, "green")
+    return 0
+
+
+def _require_fresh(plugin: Bundle, target: targets.Target) -> None:
+    """A plugin that comes with its project is checked against the code; any other against its own digest."""
+    cache, where = Cache(), shown(plugin.folder)
+    settings = config.nearest(plugin.folder, cache)
+    generated = (plugin.folder / (target.plugin.manifest or target.hooks_file)).is_file()
+    if settings and settings.folder == plugin.folder:
+        # A hand-written manifest is there whether or not its target is listed.
+        generated &= target.name in settings.targets
+        stale = ", ".join(pipeline.run(settings, cache, pipeline.Options(checking=True)).stale[:5])
+    else:
+        stale = "" if bundle.is_intact(plugin) else "its files do not match a recorded digest"
+    if stale:
+        raise Refused(f"{where}: stale ({stale}), so it was not installed; run `plugin-gen gen`, then install again")
+    if not generated:
+        raise Refused(f"{where}: not generated for {target.name}; add that to `targets`, and run `plugin-gen gen`")

@@ -1,0 +1,47 @@
+"""`probe`: run the installed harness against a scripted model, and compare what it does with its definition."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from generator.cli import output
+from generator.core.errors import InputError, SourceError
+from generator.harnesses import targets
+from generator.install import memory, preflight
+from generator.install.memory import Finding
+from generator.probe import bench, claims, driver, script, throwaway
+
+_STYLES = {"passed": "green", "untried": "yellow", "failed": "bold red"}
+
+
+def run(args: argparse.Namespace) -> int:
+    if sys.platform == "win32":
+        raise InputError("probe needs Linux or macOS; run it under WSL")
+    folder = Path(args.targets_dir) if args.targets_dir else None
+    target = targets.load(args.target, folder)
+    version, findings = _measure(target, driver.load(target.name, folder))
+    counts = Counter[str](finding.result for finding in findings)
+    if args.json:
+        rows = [{key: value for key, value in one._asdict().items() if key != "strike"} for one in findings]
+        output.as_json({"target": target.name, "version": version, "passed": not counts["failed"], "claims": rows})
+    else:
+        output.say(f"{target.name} {version}", "bold")
+        output.table(["subject", "claimed", "result", "observed"], [finding[:4] for finding in findings], _STYLES)
+        output.say(", ".join(f"{counts[result]} {result}" for result in _STYLES))
+    memory.remember(target, version, findings)
+    return 1 if counts["failed"] else 0
+
+
+def _measure(target: targets.Target, how: driver.Driver) -> tuple[str, list[Finding]]:
+    def announce(text: str) -> None:
+        output.say(f"probing {target.name}: {text}", "dim", sys.stderr)
+
+    with bench.prepared(how, throwaway.NAME) as scratch:
+        if not (version := preflight.installed_version(target, scratch.env())):
+            raise SourceError(
+                f"`{' '.join(target.version)}` gave no version; install {target.title}, or put it on PATH"
+            )
+        announce("installing a plugin in a scratch HOME")
+        scratch.install(throwaway.generate(scratch.folder / "the source", target), target)
+        return version, claims.compare(target, script.play(scratch, how, target, announce))

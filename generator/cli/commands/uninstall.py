@@ -1,0 +1,17 @@
+"""`uninstall`: remove from a harness just what install placed."""
+
+import argparse
+import os
+
+from generator import install
+from generator.cli.commands.install import carry_out, chosen
+
+
+def run(args: argparse.Namespace) -> int:
+    plugin, target, project = chosen(args)
+    change = install.uninstalling(plugin.name, target, project, os.environ, ask=not args.dry_run)
+    outcome = f"{'would remove' if args.dry_run else 'removed'} {plugin.name} {change.previous} from {target.title}"
+    if change.previous is None:
+        outcome = f"nothing to remove: {plugin.name} was not installed in {target.title} by plugin-gen"
+    facts = {"target": target.name, "plugin": plugin.name, "pluginVersion": change.previous}
+    return carry_out(args, change, facts, outcome)

@@ -1,0 +1,1 @@
+"""The contract: its types, its stored form, and how two of them differ."""

@@ -1,0 +1,71 @@
+"""What is structure in a contract, and how two contracts differ."""
+
+import json
+from collections.abc import Iterator
+from typing import get_args
+
+from generator.contract.changes import entries, tools
+from generator.contract.model import CONTRACT, Change, Files, Impact
+from generator.core.values import Json, fingerprint, sha256
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What reading a contract may raise after it was edited by hand."""
+
+
+def structure(contract: Json) -> str:
+    """Differs exactly when `between` finds a change that is not text. Manifests store it, so keep it stable."""
+    return fingerprint(
+        {
+            "entries": entries.structure(entries.entries(contract)),
+            "tools": {name: tools.structure(tool) for name, tool in _tools(contract).items()},
+            "api": {package: entry["hash"] for package, entry in contract["api"].items()},
+        }
+    )[7:23]
+
+
+def signatures(symbols: Json) -> str:
+    return sha256("\0".join([f"{name}\0{symbols[name][0]}" for name in sorted(symbols)]).encode())
+
+
+def contract_in(files: Files) -> Json:
+    data = files(CONTRACT)
+    return {"cli": {}, "mcp": {}, "api": {}} if data is None else dict(json.loads(data))
+
+
+def between(old: Files, new: Files) -> list[Change]:
+    """The worst first."""
+    return sorted(_between(old, new), key=lambda change: get_args(Impact).index(change.impact))
+
+
+def _between(old: Files, new: Files) -> Iterator[Change]:
+    was, now = contract_in(old), contract_in(new)
+    yield from entries.compare(entries.entries(was), entries.entries(now))
+    for kind, before, after in (
+        ("tool", _tools(was), _tools(now)),
+        ("package", was["api"], now["api"]),
+        ("script", was.get("scripts", {}), now.get("scripts", {})),
+    ):
+        for name in sorted({*before, *after}):
+            if name not in after:
+                yield Change("text" if kind == "script" else "breaking", kind, name, "removed")
+            elif name not in before:
+                yield Change("text" if kind == "script" else "additive", kind, name, "added")
+            elif kind == "package":
+                yield from _symbols(old(before[name]["symbols"]), new(after[name]["symbols"]), before[name]["hash"])
+            elif before[name] != after[name] and kind == "tool":
+                yield from tools.compare(name, before[name], after[name])
+            elif before[name] != after[name]:
+                yield Change("text", kind, name, "help changed")
+
+
+def _symbols(old: bytes | None, new: bytes | None, old_hash: str) -> Iterator[Change]:
+    from generator.contract.changes.api import compare
+
+    was, now = (json.loads(data or b"")["symbols"] for data in (old, new))
+    if signatures(was) != old_hash:
+        raise ValueError("the list of symbols is not the contract's")
+    yield from compare(was, now)
+
+
+def _tools(contract: Json) -> dict[str, Json]:
+    return {f"{server}/{tool['name']}": tool for server, entry in contract["mcp"].items() for tool in entry["tools"]}

@@ -1,0 +1,1 @@
+"""Errors, documents and their validation. Nothing here touches the world outside the process."""

@@ -1,0 +1,97 @@
+"""Reads the manifest's requirements, and checks them and the files that they name."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from generator.bundle.model import Bundle
+from generator.core import schema
+from generator.core.errors import InputError, Message, shown, suggestion
+from generator.core.values import Json
+from generator.harnesses import skills
+from generator.harnesses.verdict import may_fall_back
+
+NAMESPACE = "dev.whippletree.v1"
+_AT = ("extensions", NAMESPACE)
+
+
+def declared(manifest: Json) -> list[Json]:
+    """The requirements as written, without a look at their files."""
+    return _read(manifest, Path("plugin.json"), None)
+
+
+def checked(bundle: Bundle) -> list[Json]:
+    """The requirements as written. Every fault in them or in their files is raised at once."""
+    return _read(bundle.manifest, bundle.folder / bundle.manifest_path, bundle)
+
+
+def relative(path: str) -> str:
+    """A requirement's path as `Bundle.authored` spells it."""
+    return posixpath.normpath(path)
+
+
+def _read(manifest: Json, where: Path, bundle: Bundle | None) -> list[Json]:
+    extensions = manifest.get("extensions", {})
+    if not isinstance(extensions, dict):
+        raise InputError.at(where, "extensions: must be an object, {…}")
+    # Passing over a misspelt or newer namespace would drop every gate in silence.
+    if other := next((key for key in extensions if key != NAMESPACE and "whippletree" in key.lower()), None):
+        raise InputError.at(where, f'{schema.key_path(["extensions", other])}: unknown format; use "{NAMESPACE}"')
+    if NAMESPACE not in extensions:
+        return []
+    contract = extensions[NAMESPACE]
+    found = schema.problems(contract, "requirements", where, _AT)
+    listed: Any = contract.get("requires") if isinstance(contract, dict) else None
+    # What the schema has faulted is left out, so that the remaining checks can still run.
+    usable = [
+        {key: value for key, value in entry.items() if isinstance(value, str)} if isinstance(entry, dict) else {}
+        for entry in (listed[:200] if isinstance(listed, list) else ())
+    ]
+    for index, entry in enumerate(usable):
+        faults = [*_links(index, usable, contract.get("contractVersion")), *(_files(entry, bundle) if bundle else ())]
+        found += [
+            Message(where, f"{schema.key_path([*_AT, 'requires', index, key])}: {cause}") for key, cause in faults
+        ]
+    if found:
+        raise InputError(*found)
+    return list(listed)
+
+
+def _links(index: int, entries: list[Json], version: object) -> Iterator[tuple[str, str]]:
+    entry = entries[index]
+    if "id" in entry and any(entry["id"] == earlier.get("id") for earlier in entries[:index]):
+        yield "id", f'"{entry["id"]}" is repeated; give each requirement a unique id'
+    if "handlerWindows" in entry and str(version).startswith("1.0."):
+        yield "handlerWindows", 'needs "contractVersion": "1.1.0"; raise the version'
+    if "fallbackSkill" in entry:
+        known = [other["id"] for other in entries if other.get("kind") == "skill" and "id" in other]
+        if not may_fall_back(entry):
+            yield "fallbackSkill", "is legal only on a turn-end gate or a session-start signal; remove it"
+        elif entry["fallbackSkill"] not in known:
+            remedy = suggestion(entry["fallbackSkill"], known) if known else "add one"
+            yield "fallbackSkill", f'"{entry["fallbackSkill"]}" is not the id of a skill requirement; {remedy}'
+
+
+def _files(entry: Json, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    for key in ("handler", "handlerWindows", "path"):
+        if not (written := entry.get(key)):
+            continue
+        path, skill = relative(written), key == "path" and entry.get("kind") == "skill"
+        file = f"{path}/SKILL.md" if skill else path
+        if re.search(r"^(/|\.\.(/|$)|[A-Za-z]:)|[\\\0-\x1f]", path):
+            yield key, f'"{written}" is not a path inside the plugin; write it from there, with forward slashes'
+        elif skill and posixpath.dirname(path) != "skills":
+            yield key, f'"{written}" is not where harnesses look for a skill; use ./skills/DIR'
+        elif os.path.realpath(bundle.folder / file) != str(bundle.folder.resolve() / file):
+            yield key, f'"{written}" goes through a symbolic link, which installing may drop; use the file itself'
+        elif not os.path.isfile(bundle.folder / file):
+            yield key, f"{file} is not a file in the plugin; create it, or correct the path"
+        elif file not in bundle.authored:
+            yield key, f"{file} does not ship with the plugin; stop git ignoring it, or correct the path's spelling"
+        elif skill:
+            yield from ((key, cause) for cause in skills.problems(bundle.folder / file))
+        elif key != "handlerWindows" and not bundle.authored[file].executable:
+            yield key, f"{file} is not executable; run chmod +x {shown(bundle.folder / file)}"

@@ -1,0 +1,132 @@
+"""Loads the definitions of what each harness does. spec/target.schema.json describes every field."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from generator.core import schema
+from generator.core.errors import InputError, suggestion
+from generator.core.resources import SPEC
+from generator.core.values import Json, fingerprint
+from generator.system.files import read_toml
+
+BUILT_IN = SPEC / "targets"
+
+
+class Event(NamedTuple):
+    native: Sequence[str]
+    tools: Sequence[str] = ()
+    unless: str = ""
+    unless_empty: str = ""
+    block: Json | None = None
+    context: Json | None = None
+    loop_guard: Literal["flag", "count"] | None = None
+    failure_blocks: bool = False
+    hard_options: Mapping[str, object] = {}
+    seconds: int | None = None
+    loss: str = ""
+    note: str = ""
+
+
+class Tools(NamedTuple):
+    names: Sequence[str]
+    from_command: bool = False
+    loss: str = ""
+
+
+class Plugin(NamedTuple):
+    format: Literal["plugin", "extension", "shim"]
+    manifest: str = ""
+    keys: Sequence[str] = ()
+    overlay: str = ""
+    home: str = ""
+    skips_bom: bool = False
+    default_hooks: Literal["added", "replaced"] = "replaced"
+    default_servers: Literal["added", "replaced", "wins"] = "replaced"
+    standard: Mapping[str, str] | None = None
+
+
+class Hooks(NamedTuple):
+    root: str = "PLUGIN_ROOT"
+    project: str = ""
+    matcher: str = "{}"
+    types: Sequence[str] = ()
+    one_file: bool = False
+    units_per_second: int = 1
+    warning: Json | None = None
+    approval: str = ""
+
+
+class Mcp(NamedTuple):
+    root: str = "${PLUGIN_ROOT}"
+    options: Mapping[str, object] = {}
+    variables: str = ""
+    tool_name: str = "{tool}"
+    tool_name_limit: int | None = None
+
+    def full_name(self, plugin: str, server: str, tool: str) -> str:
+        return self.tool_name.replace("{plugin}", plugin).replace("{server}", server).replace("{tool}", tool)
+
+
+class Target(NamedTuple):
+    name: str
+    title: str
+    version: Sequence[str]
+    tested: str
+    skills: str
+    plugin: Plugin
+    hooks: Hooks
+    mcp: Mcp
+    events: Mapping[str, Event]
+    tools: Mapping[str, Tools]
+    install: Json
+    digest: str
+
+    @property
+    def hooks_file(self) -> str:
+        return f"hooks/{self.name}.{'js' if self.plugin.format == 'shim' else 'json'}"
+
+
+def names(folder: Path | None = None) -> list[str]:
+    return sorted(_files(folder))
+
+
+def load(name: str, folder: Path | None = None) -> Target:
+    """A definition in `folder` replaces ours of the same name."""
+    files = _files(folder)
+    if name not in files:
+        raise InputError(f'no target is called "{name}"; {suggestion(name, files)}')
+    data = read_toml(files[name])
+    if files[name].parent != BUILT_IN:  # ours are checked by the tests
+        _validate(data, files[name])
+    return Target(
+        name,
+        data["title"],
+        data["version"],
+        data["tested"],
+        data.get("skills", ""),
+        Plugin(**data["plugin"]),
+        Hooks(**data.get("hooks", {})),
+        Mcp(**data.get("mcp", {})),
+        {event: Event(**table) for event, table in data["events"].items()},
+        {kind: Tools(**table) for kind, table in data.get("tools", {}).items()},
+        data.get("install", {}),
+        fingerprint(data),
+    )
+
+
+def _files(folder: Path | None) -> dict[str, Path]:
+    others = list(folder.glob("*.toml")) if folder else []
+    if folder and not others:
+        raise InputError.at(folder, "holds no TARGET.toml; correct --targets-dir")
+    return {path.stem: path for path in [*BUILT_IN.glob("*.toml"), *others]}
+
+
+def _validate(data: Json, file: Path) -> None:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    schema.validate(data, "target", file)
+    try:
+        SpecifierSet(data["tested"])
+    except InvalidSpecifier:
+        raise InputError.at(file, f'tested: "{data["tested"]}" is no range; write one like ">=1.2,<=1.4"') from None

@@ -1,0 +1,83 @@
+"""Where a plugin is installed, and the record there of what was placed. Later releases must still read it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from generator.core import schema
+from generator.core.errors import InputError, shown
+from generator.core.values import json_text
+from generator.harnesses.targets import Target
+from generator.system.files import read_json
+
+FILE = ".plugin-gen-install.json"
+FORMAT = 1
+
+
+class Place(NamedTuple):
+    plugin: str
+    root: Path
+    """The project, or the folder of the harness's settings. The other paths are relative to it."""
+    folder: str
+    loader: str
+
+
+class Marketplace(NamedTuple):
+    name: str
+    folder: str
+    added: bool = False
+    """Whether install made it known to the harness, and so may remove it."""
+
+
+class Record(NamedTuple):
+    version: str
+    files: Mapping[str, str]
+    marketplace: Marketplace | None = None
+
+    def encoded(self) -> bytes:
+        listed = {"marketplace": self.marketplace._asdict()} if self.marketplace else {}
+        return json_text({"format": FORMAT, "version": self.version, "files": self.files, **listed}).encode()
+
+
+def place(plugin: str, target: Target, project: Path | None, env: Mapping[str, str]) -> Place:
+    how = target.install
+    if not how:
+        raise InputError(f"the definition of {target.name} has no [install] table; add one")
+    if "root" not in how:
+        root = project or Path()
+        if not root.is_dir():
+            raise InputError.at(root, "no such folder; correct --project")
+    elif project:
+        raise InputError(f"--project: {target.title} installs a plugin for every project of a user; leave it out")
+    else:
+        root = Path(env.get(how.get("root_variable", "")) or Path(env.get("HOME") or Path.home(), how["root"]))
+    folder = f"{how.get('folder', target.plugin.home)}/{plugin}"
+    return Place(plugin, root.resolve(), folder, how.get("loader", "").replace("$plugin", plugin))
+
+
+def read(at: Place) -> Record | None:
+    path = at.root / at.folder / FILE
+    if not path.exists():
+        return None
+    found = _read(path)
+    for name in found.files:
+        # A project's record may have been committed by anyone, and must not be able to name other files.
+        if name != at.loader and not Path(os.path.normpath(name)).is_relative_to(at.folder):
+            raise InputError(f'{shown(path)}: files: "{name}" is not a file of this plugin; remove that line')
+    return found
+
+
+def neighbours(at: Place) -> list[Record]:
+    """The records of the other plugins that were installed in the same way."""
+    paths = (at.root / at.folder).parent.glob(f"*/{FILE}")
+    return [_read(path) for path in paths if path.parent.name != at.plugin]
+
+
+def _read(path: Path) -> Record:
+    data = read_json(path)
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise InputError.at(path, "written by a later plugin-gen; upgrade plugin-gen")
+    schema.validate(data, "install-record", path)
+    listed = data.get("marketplace")
+    return Record(data["version"], data["files"], listed and Marketplace(*map(listed.get, Marketplace._fields)))

@@ -1,0 +1,1 @@
+"""Joins the sources, git and the writes into one plan."""

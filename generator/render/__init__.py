@@ -1,0 +1,1 @@
+"""Turns values into text through the templates."""

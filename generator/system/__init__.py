@@ -1,0 +1,1 @@
+"""The only code that touches git, the cache and the user's files."""

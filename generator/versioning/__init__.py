@@ -1,0 +1,1 @@
+"""Picks a plugin's next version."""

@@ -1,0 +1,106 @@
+"""What a plugin's author wired by hand keeps working beside what we generate, in each shape that a plugin can have."""
+
+import json
+
+import pytest
+
+from generator.harnesses import servers, targets
+from generator.probe.scripted import Step
+from tests.support.projects import Project
+from tests.support.wired import manifest, need
+
+pytestmark = pytest.mark.harness
+
+MARKETS = ["claude-code", "codex", "copilot"]
+STANDARD = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+GATE = need("gate", "tool-pre", "gate", hard=True, tier="T1")
+SERVER = """import json, sys
+info = {"serverInfo": {"name": "theirs", "version": "1"}}
+results = {
+    "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, **info},
+    "tools/list": {"tools": [{"name": "by_hand", "description": "Theirs.", "inputSchema": {"type": "object"}}]},
+}
+for request in filter(lambda request: "id" in request, map(json.loads, sys.stdin)):
+    result = results.get(request["method"])
+    answer = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+
+
+def plugin(project, listed, tree, folder="plugin"):
+    """A plugin with one verb, and a gate that refuses any call that says "forbidden"."""
+    config = f'plugin = "{folder}"\ntargets = {json.dumps(listed)}\n'
+    config += '[cli.acme]\nspec = "spec.json"\nrun = ["handlers/verb"]\n'
+    spec = {"commands": [{"path": ["ping"], "summary": "Ping", "effect": "read"}]}
+    project.write({"plugin-gen.toml": config, "spec.json": spec})
+    handlers = {
+        "handlers/gate": '#!/bin/sh\ngrep -q forbidden || exit 0\necho "The gate says no" >&2\nexit 2\n',
+        "handlers/verb": "#!/bin/sh\necho The verb ran\n",
+    }
+    project.write({f"{folder}/{path}": content for path, content in (handlers | tree).items()}).run("gen")
+    return project
+
+
+def use(me, project):
+    """Install it, and see the gate block and the verb run."""
+    me.plugin_gen(project, "install")
+    heard = me.session(me.shell("touch forbidden"), me.shell("touch harmless"), Step("ping", ".*acme_ping", {}))
+    assert [(me.work.root / name).exists() for name in ("forbidden", "harmless")] == [False, True]
+    assert heard.heard("The gate says no")
+    assert heard.heard("The verb ran")
+    return heard
+
+
+@pytest.mark.parametrize("name", targets.names())
+def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(project, user, name):
+    hook = {"type": "command", "command": '"${CLAUDE_PLUGIN_ROOT}/handlers/theirs"'}
+    server = {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/server.py"]}
+    # For any of these, Codex or Copilot would drop the whole file that holds it. No session here compacts.
+    foreign = [{"type": "prompt", "prompt": "Fine?"}, {"type": "http", "url": "https://example.invalid"}]
+    hooks = {"SessionStart": [{"hooks": [hook | {"timeout": 20.5}]}], "PreCompact": [{"hooks": foreign}]}
+    tree = {
+        "plugin.json": manifest(GATE),
+        "hooks/hooks.json": {"hooks": hooks},
+        "handlers/theirs": "#!/bin/sh\necho ran >> ~/theirs\n",
+        ".mcp.json": {"mcpServers": {"theirs": server, "acme": servers.PLAIN}},
+        "server.py": SERVER,
+    }
+    me = user(name, "acme")
+    heard = use(me, plugin(project, targets.names(), tree))
+    assert len([tool for tool in heard.tools if tool.endswith(("by_hand", "acme_ping"))]) == 2
+    if name != "opencode":
+        assert (me.scratch.home / "theirs").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("name", targets.names())
+def test_without_python_a_hard_gate_still_blocks(project, user, name):
+    me = user(name, "acme")
+    me.plugin_gen(plugin(project, [name], {"plugin.json": manifest(GATE)}), "install")
+    Project(me.scratch.folder).write({"bin/python3": None}).write({"bin/python3": "#!/bin/sh\nexit 127\n"})
+    assert me.session(me.shell("touch harmless")).taken
+    assert not (me.work.root / "harmless").exists()
+
+
+@pytest.mark.parametrize("name", MARKETS)
+def test_under_the_agent_plugins_standard_the_hooks_still_fire_and_servers_are_offered(project, user, name):
+    root = manifest(GATE) | {"$schema": STANDARD}
+    theirs = {
+        "script": {"command": "${CLAUDE_PLUGIN_ROOT}/server.py"},
+        "python": {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/server.py"]},
+    }
+    tree = {"plugin.json": root, ".mcp.json": {"mcpServers": theirs}, "server.py": f"#!/usr/bin/env python3\n{SERVER}"}
+    heard = use(user(name, "acme"), plugin(project, MARKETS, tree))
+    assert len([tool for tool in heard.tools if tool.endswith("by_hand")]) == 2
+
+
+@pytest.mark.parametrize("name", MARKETS)
+def test_a_repository_that_is_the_plugin_works(project, user, name):
+    market = {"name": "shop", "owner": {"name": "Acme"}, "plugins": [{"name": "acme", "source": "./"}]}
+    project.write({"plugin/plugin.json": None, "plugin/skills/acme/SKILL.md": None})
+    tree = {"plugin.json": manifest(GATE), ".claude-plugin/marketplace.json": market}
+    use(user(name, "acme"), plugin(project, MARKETS, tree, "."))
+
+
+def test_a_plugin_with_only_claude_codes_manifest_works(project, user):
+    project.write({"plugin/plugin.json": None})
+    use(user("claude-code", "acme"), plugin(project, ["claude-code"], {".claude-plugin/plugin.json": manifest(GATE)}))

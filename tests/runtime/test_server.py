@@ -1,0 +1,389 @@
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sys
+
+import anyio
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import corpus
+from tests.support.processes import eventually, is_running
+from tests.support.projects import ROOT
+from tests.support.serving import MODERN, Wire
+
+ACME = """#!/bin/sh
+verb=$1; shift
+case $verb in
+sh | launch) eval "$1" ;;
+*) printf '%s\\n' "$@" ;;
+esac
+"""
+UNSET = dict.fromkeys(["TMUX", "COPILOT_AGENT_SESSION_ID", "CLAUDE_PROJECT_DIR"])
+SCRIPT = [{"name": "script", "required": True}]
+COMMANDS = [
+    {"path": ["sh"], "summary": "Run a script", "effect": "write", "positionals": SCRIPT},
+    {"path": ["launch"], "summary": "Run a script", "effect": "spawn", "positionals": SCRIPT},
+    {"path": ["echo"], "summary": "Print", "positionals": ["[words…]"], "options": {"count": {"type": "integer"}}},
+    {"path": ["pane"], "summary": "Print", "requires": "tmux"},
+    {"path": ["token"], "summary": "Print", "requires": ["env:ACME_TOKEN", "bin:acme-helper"]},
+    {"path": ["daemon"], "summary": "Serve", "effect": "serve"},
+]
+# A child, one in a session of its own whose parent has gone, and one that ignores SIGTERM in an empty environment.
+FAMILY = f"""
+echo $$ > started
+sleep 60 & echo $! >> started
+'{sys.executable}' -c "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid)" >> started
+(trap '' TERM; exec env -i sleep 60) & echo $! >> started
+mv started pids
+"""
+
+
+@pytest.fixture(scope="module", params=["current", "3.9"])
+def python(request):
+    return sys.executable if request.param == "current" else corpus.find_python("3.9") or pytest.skip("no Python 3.9")
+
+
+@pytest.fixture
+def serve(project, python):
+    """Starts the server from a plugin's folder, as a harness does."""
+    shutil.copytree(
+        ROOT / "generator/runtime", project.root / "plugin/runtime", ignore=shutil.ignore_patterns("*cache*")
+    )
+    project.write({"plugin/bin/acme": ACME})
+    with contextlib.ExitStack() as stack:
+
+        def start(cwd=".", env=None, **entry):
+            entry = {"exit": {"ok": 0, "usage": 2}, "commands": COMMANDS, **entry}
+            project.write({"plugin/contract.json": {"contractVersion": 1, "plugin": "acme", "cli": {"acme": entry}}})
+            argv = [python, "-I", "-S", project.root / "plugin/runtime/serve.py"]
+            return stack.enter_context(Wire(argv, project.root / cwd, UNSET | (env or {})))
+
+        yield start
+
+
+def report(server, script):
+    return server.call("acme_sh", script=script)["structuredContent"]
+
+
+def refusal(server, tool, **arguments):
+    result = server.call(tool, **arguments)
+    assert result["isError"]
+    assert "structuredContent" not in result
+    return result["content"][0]["text"]
+
+
+def family(project):
+    eventually((project.root / "pids").exists)
+    pids = project.read("pids").split()
+    assert len(pids) == 4
+    return pids
+
+
+def test_both_eras_are_answered_in_their_own_form_and_nothing_is_written(project, serve):
+    server = serve()
+    before = project.tree()
+    assert server.ask("server/discover", _meta=MODERN)["result"]["supportedVersions"] == ["2026-07-28"]
+    modern = server.ask("tools/list", _meta=MODERN)["result"]
+    assert (modern["resultType"], modern["ttlMs"], modern["cacheScope"]) == ("complete", 0, "public")
+    assert [tool["name"] for tool in modern["tools"]] == [
+        f"acme_{v}" for v in ("echo", "launch", "pane", "sh", "token")
+    ]
+    for asked, agreed in [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")]:
+        result = server.ask("initialize", protocolVersion=asked)["result"]
+        assert (result["protocolVersion"], result["serverInfo"]) == (agreed, {"name": "acme", "version": "0.1.0"})
+    assert server.ask("tools/list")["result"] == {"tools": modern["tools"]}
+    error = server.ask("tools/list", _meta=MODERN | {"io.modelcontextprotocol/protocolVersion": "2099"})["error"]
+    assert (error["code"], error["data"]) == (-32022, {"supported": ["2026-07-28"], "requested": "2099"})
+    server.call("acme_echo")
+    assert project.tree() == before
+
+
+def test_a_result_has_the_exit_code_with_its_name_and_both_streams(serve):
+    server = serve()
+    result = server.call("acme_sh", script=r"printf 'é\377'; echo wrong >&2; exit 2")
+    assert result["structuredContent"] == {"exitCode": 2, "exitName": "usage", "stdout": "é�", "stderr": "wrong\n"}
+    assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
+    assert result["isError"]
+    assert not server.call("acme_sh", script="cat")["isError"]
+    assert report(server, "kill -9 $$")["error"] == "killed by signal 9"
+
+
+def test_json_is_structured_unless_that_would_lose_something(serve):
+    server = serve()
+    assert report(server, """echo '[{"a": 1.5}]'""")["stdout"] == [{"a": 1.5}]
+    for text in [
+        "7",
+        "[NaN]",
+        "[1e999]",
+        f"[{2**60}]",
+        '{"a":1,"a":2}',
+        r'["\ud800"]',
+        "[" * 99 + "]" * 99,
+        "[" * 9999,
+    ]:
+        assert report(server, f"printf %s '{text}'")["stdout"] == text
+
+
+def test_values_reach_the_program_as_words_and_never_as_flags_or_shell(serve):
+    server = serve()
+    words = ["$(touch x); *", "a b", "'é\""]
+    assert server.call("acme_echo", words=words)["structuredContent"]["stdout"].splitlines() == words
+    assert "flag" in refusal(server, "acme_echo", words=["--force"])
+    assert "count" in refusal(server, "acme_echo", count="many")
+    assert "colour" in refusal(server, "acme_echo", colour=True)
+    assert "was not run" in refusal(server, "acme_echo", words=["a\0b"])
+    assert "was not run" in refusal(server, "acme_echo", words=["x" * 3_000_000])
+    assert not server.call("acme_echo", wait_for_previous=True)["isError"]
+
+
+def test_an_unmet_requirement_or_a_missing_program_is_refused_with_the_reason(project, serve):
+    bare = serve()
+    assert "$TMUX is not set" in refusal(bare, "acme_pane")
+    assert "$ACME_TOKEN" in refusal(bare, "acme_token")
+    server = serve(env={"TMUX": "x", "ACME_TOKEN": "x"})
+    assert "acme-helper" in refusal(server, "acme_token")
+    project.write({"plugin/bin/acme-helper": ACME})
+    assert not server.call("acme_token")["isError"]
+    assert not server.call("acme_pane")["isError"]
+    project.write({"plugin/bin/acme": "#!/no/such/interpreter\n"})
+    assert "cannot start" in refusal(server, "acme_pane")
+    project.write({"plugin/bin/acme": None})
+    assert '"acme" is not in' in refusal(server, "acme_pane")
+
+
+def test_the_program_is_looked_for_in_the_plugin_then_on_path_then_in_the_project(project, serve):
+    server = serve(env={"PATH": project.root / "on-path"})
+    folders = ["plugin/bin", "on-path", ".venv/bin", "node_modules/.bin", "bin"]
+    project.write({f"{folder}/acme": f"#!/bin/sh\nprintf {folder}" for folder in folders})
+    for folder in folders:
+        assert report(server, "x")["stdout"] == folder
+        project.write({f"{folder}/acme": None})
+
+
+def test_a_run_prefix_finds_the_plugins_script_and_a_python(project, serve):
+    server = serve(env={"PATH": project.root}, run=["python", "scripts/acme.py"])
+    project.write({"plugin/scripts/acme.py": "import sys; print(*sys.argv[1:])"})
+    assert report(server, "x")["stdout"] == "sh x\n"
+    project.write({".venv/bin/python": "#!/bin/sh\nprintf venv"})
+    assert report(server, "x")["stdout"] == "venv"
+
+
+@pytest.mark.parametrize(
+    ("cwd", "env", "expected"),
+    [
+        pytest.param("app", {"PWD": "."}, "app", id="started in the project, with a stale PWD"),
+        pytest.param("plugin", {"PWD": "app"}, "app", id="started in the plugin"),
+        pytest.param(
+            "plugin", {"PWD": "app", "CLAUDE_PROJECT_DIR": "plugin"}, "plugin", id="the project is the plugin"
+        ),
+        pytest.param("plugin", {"PWD": "app", "CLAUDE_PROJECT_DIR": "."}, "app", id="started from inside Claude Code"),
+        pytest.param("plugin", {"PWD": "plugin"}, "harness", id="a shim has reset PWD"),
+        pytest.param("plugin", {"PWD": "app", "COPILOT_AGENT_SESSION_ID": "1"}, "harness", id="Copilot's is stale"),
+        pytest.param("plugin", {"PWD": "gone"}, "harness", id="PWD has been deleted"),
+    ],
+)
+def test_a_call_runs_in_the_users_project(project, serve, monkeypatch, cwd, env, expected):
+    project.write({"app/file": "", "harness/file": ""})
+    monkeypatch.chdir(project.root / "harness")
+    server = serve(cwd, {name: project.root / folder for name, folder in env.items()})
+    assert report(server, "pwd -P")["stdout"] == f"{(project.root / expected).resolve()}\n"
+
+
+def test_a_call_runs_in_the_folder_that_codex_names(project, serve):
+    meta = {"codex/sandbox-state": {"sandboxCwd": project.root.as_uri()}}
+    serve("plugin", {"PWD": project.root.parent}).ask(
+        "tools/call", name="acme_sh", arguments={"script": "pwd > here"}, _meta=meta
+    )
+    assert project.read("here") == f"{project.root}\n"
+
+
+def test_a_repository_that_is_its_own_plugin_is_the_project_and_cannot_shadow_python(project, serve):
+    project.write({"plugin/plugin-gen.toml": "", "plugin/subprocess.py": "raise SystemExit(9)"})
+    folder = (project.root / "plugin").resolve()
+    assert report(serve("plugin", {"PWD": folder}), "pwd -P")["stdout"] == f"{folder}\n"
+
+
+def test_a_call_is_answered_while_another_is_running(serve):
+    server = serve()
+    server.start("tools/call", "slow", name="acme_sh", arguments={"script": "until [ -f go ]; do sleep 0.02; done"})
+    assert server.ask("tools/call", id="slow", name="acme_echo")["error"]["code"] == -32600
+    assert server.ask("tools/call", id="quick", name="acme_echo")["id"] == "quick"
+    server.start("tools/call", "go", name="acme_sh", arguments={"script": "touch go"})
+    assert {server.receive()["id"], server.receive()["id"]} == {"slow", "go"}
+
+
+def test_a_long_call_reports_progress_and_calls_past_the_limit_are_refused(project, serve):
+    project.edit("plugin/runtime/server.py", "MAX_CALLS = 256", "MAX_CALLS = 1")
+    server = serve()
+    server.start("tools/call", "slow", name="acme_sh", arguments={"script": "sleep 60"}, _meta={"progressToken": 0})
+    assert server.receive()["params"]["progressToken"] == 0
+    assert "wait for one to finish" in refusal(server, "acme_echo")
+
+
+def test_output_past_the_cap_is_cut_and_says_so_and_endless_output_ends_the_call(serve):
+    server = serve()
+    found = report(server, "yes | head -c 3000000; echo done >&2")
+    assert (found["exitCode"], len(found["stdout"]), found["stderr"]) == (0, 262144, "done\n")
+    assert found["truncated"] == "stdout cut to 262144 of 3000000 bytes"
+    assert "limit of 1 GiB" in report(server, "cat /dev/zero")["error"]
+
+
+def test_a_call_past_its_time_limit_may_tidy_up_and_keeps_what_it_printed(serve):
+    script = "trap 'echo tidied; exit' TERM; echo begun; sleep 60 & wait"
+    result = serve(env={"PLUGIN_GEN_TIMEOUT": 0.5}).call("acme_sh", script=script)
+    assert result["isError"]
+    found = result["structuredContent"]
+    assert (found["exitCode"], found["stdout"]) == (None, "begun\ntidied\n")
+    assert "timed out" in found["error"]
+
+
+@pytest.mark.parametrize("ending", ["timeout", "cancel", "close", "SIGTERM", "SIGINT", "SIGHUP", "SIGKILL"])
+def test_nothing_that_a_call_started_is_left_running(project, serve, ending):
+    server = serve(env={"PLUGIN_GEN_TIMEOUT": 2} if ending == "timeout" else {})
+    server.start("tools/call", 7, name="acme_launch", arguments={"script": FAMILY + "wait"})
+    pids = family(project)
+    if ending == "cancel":
+        server.send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}})
+    elif ending == "close":
+        server.stdin.close()
+    elif ending != "timeout":
+        os.killpg(server.pid, getattr(signal, ending))
+    eventually(lambda: not any(map(is_running, pids)))
+    if ending == "cancel":
+        server.stdin.close()
+        assert server.stdout.read() == b""
+
+
+@pytest.mark.parametrize(("tool", "survivors"), [("acme_sh", 0), ("acme_launch", 3)])
+def test_only_a_spawn_verb_that_finished_may_leave_processes_behind(project, serve, tool, survivors):
+    server = serve()
+    assert not server.call(tool, script=FAMILY)["isError"]
+    server.stdin.close()
+    assert server.wait() == 0
+    pids = family(project)
+    eventually(lambda: sum(map(is_running, pids)) == survivors)
+    for pid in filter(is_running, pids):
+        os.kill(int(pid), signal.SIGKILL)
+
+
+def test_a_request_that_is_piped_in_gets_its_answer(serve):
+    server = serve()
+    server.start("tools/call", name="acme_echo", arguments={"words": ["hi"]})
+    server.stdin.close()
+    assert server.receive()["result"]["structuredContent"]["stdout"] == "hi\n"
+
+
+def test_a_malformed_request_gets_its_error_and_the_server_goes_on(serve):
+    server = serve()
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    for message, code in [
+        (b"{", -32700),
+        (b"\xff\xfe", -32700),
+        (b"[" * 100_000, -32700),
+        (b"1" * 9_000_000, -32600),
+        ([], -32600),
+        ({"id": 1, "method": "ping"}, -32600),
+        (call | {"id": None}, -32600),
+        (call | {"id": True}, -32600),
+        (call | {"method": "\ud800"}, -32601),
+        (call | {"method": "server/discover"}, -32602),
+        (call | {"params": []}, -32602),
+        (call | {"params": {"name": "acme_daemon"}}, -32602),
+        (call | {"params": {"name": "acme_echo", "arguments": []}}, -32602),
+        (call | {"method": "tools/list", "params": {"cursor": "x"}}, -32602),
+    ]:
+        server.send(message)
+        assert server.receive()["error"]["code"] == code
+    server.send(b'\r\n{"jsonrpc": "2.0", "id": 5, "result": {}}\n{"jsonrpc": "2.0", "method": "tools/call"}')
+    server.send([call | {"params": {"name": "acme_echo"}}, {"jsonrpc": "2.0", "method": "x"}, call | {"id": 2}])
+    assert sorted(answer["id"] for answer in server.receive()) == [1, 2]
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+def mostly(*usual):
+    return st.integers(0, 4).flatmap(lambda chance: st.one_of(usual) if chance < 4 else values)
+
+
+def holding(**keys):
+    return mostly(st.fixed_dictionaries({}, optional=keys))
+
+
+requests = st.fixed_dictionaries(
+    {
+        "jsonrpc": mostly(st.just("2.0")),
+        "id": mostly(st.uuids().map(str)),
+        "method": mostly(st.sampled_from(["tools/call", "tools/list", "initialize", "server/discover"])),
+        "params": holding(
+            name=mostly(st.just("acme_echo")),
+            arguments=holding(words=mostly(st.lists(values)), count=values),
+            protocolVersion=values,
+            cursor=values,
+            _meta=holding(**{key: mostly(st.just(value)) for key, value in MODERN.items()}),
+        ),
+    }
+)
+
+
+def test_any_request_gets_exactly_one_answer_that_is_not_an_internal_error(serve):
+    server = serve()
+
+    @settings(max_examples=200)
+    @given(requests | st.binary(min_size=1).map(lambda noise: b"{" + noise.replace(b"\n", b"")))
+    def check(message):
+        server.send(message)
+        answer = server.receive()
+        assert ("result" in answer) != ("error" in answer)
+        assert answer.get("error", {}).get("code") != -32603
+        assert answer["id"] is None or answer["id"] == message["id"]
+        assert server.ask("ping", id="after") == {"jsonrpc": "2.0", "id": "after", "result": {}}
+
+    check()
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_the_sdks_client_creates_and_queries_a_database_through_sqlite_utils(project, mode):
+    from mcp import Client, StdioServerParameters
+
+    rows = [{"id": 1, "name": "-é"}]
+    project.write({"plugin-gen.toml": '[cli.sqlite-utils]\nparser = "sqlite_utils.cli:cli"\n', "rows.json": rows})
+    project.run("gen")
+    entry = ["-I", "-S", "plugin/runtime/serve.py"]
+    args = entry if mode == "auto" else ["-m", "generator", "serve", "--contract", "plugin/contract.json"]
+
+    async def use():
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=args, cwd=project.root), mode=mode
+        ) as client:
+            assert (client.protocol_version == "2026-07-28") == (mode == "auto")
+            assert [tool.name for tool in (await client.list_tools()).tools] == [
+                tool["name"] for tool in project.contract["mcp"]["acme"]["tools"]
+            ]
+            made = await client.call_tool("sqlite_utils_insert", {"path": "a.db", "table": "t", "file": "rows.json"})
+            assert not made.is_error, made
+            return await client.call_tool("sqlite_utils_query", {"path": "a.db", "sql": "select * from t"})
+
+    assert anyio.run(use).structured_content["stdout"] == rows
+    assert (project.root / "a.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("contract", "flags", "said"),
+    [
+        ("{", [], "not valid JSON"),
+        ({"contractVersion": 2}, [], "contractVersion"),
+        ({"contractVersion": 1, "cli": {"acme": {}}}, [], "'commands' is missing"),
+        ({"contractVersion": 1}, ["--timeout", "0"], "above 0"),
+    ],
+)
+def test_serve_explains_what_it_cannot_serve(project, contract, flags, said):
+    assert said in project.write({"c.json": contract}).run("serve", "--contract", "c.json", *flags, code=2).stderr

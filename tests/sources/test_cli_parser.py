@@ -1,0 +1,366 @@
+import json
+import os
+import sys
+import textwrap
+import time
+
+import pytest
+
+from tests.support import corpus, roundtrip
+
+CONFIG = '[cli.acme]\nparser = "acme_cli:main"\n'
+RAN = "open('ran', 'w').close()"
+
+ARGPARSE = '''
+import argparse, enum
+
+class Colour(enum.Enum):
+    RED = "red"
+    BLUE = "blue"
+
+def main():
+    """Keeps things.
+
+        Indented, as Python 3.13 would not leave it.
+    """
+    parser = argparse.ArgumentParser(description=main.__doc__, fromfile_prefix_chars="@")
+    parser.add_argument("--app", help="the application")
+    parser.add_argument("--version", action="version", version="1")
+    verbs = parser.add_subparsers()
+    add = verbs.add_parser("add", aliases=["a"], help="Add 100%% of it", description=main.__doc__)
+    add.add_argument("target")
+    add.add_argument("more", nargs="*", metavar="FILE")
+    add.add_argument("-v", "--verbose", action="count")
+    add.add_argument("-m", "--message", "--msg", default="hello", help="says %(default)s")
+    add.add_argument("-x")
+    add.add_argument("--files", nargs="*")
+    add.add_argument("--pair", nargs=2, action="append", metavar=("KEY", "VALUE"))
+    add.add_argument("--when", nargs="?", const="now")
+    add.add_argument("--cache", action=argparse.BooleanOptionalAction, default=True, help="keep it")
+    add.add_argument("--no-check", action="store_false", dest="check")
+    add.add_argument("--sync", action="store_true", default=None)
+    add.add_argument("--async", action="store_false", dest="sync")
+    add.add_argument("--colour", type=Colour, choices=Colour, default=Colour.RED)
+    add.add_argument("--level", type=int, choices=range(1, 1000000))
+    add.add_argument("--secret-door", help=argparse.SUPPRESS)
+    either = add.add_mutually_exclusive_group()
+    either.add_argument("--json", action="store_true")
+    either.add_argument("--csv", action="store_true")
+    db = verbs.add_parser("db")
+    db.add_argument("name")
+    run = db.add_subparsers().add_parser("run")
+    run.add_argument("--ratio", type=float, required=True)
+    run.add_argument("script")
+    run.add_argument("rest", nargs=argparse.REMAINDER)
+    verbs.add_parser("internal", help=argparse.SUPPRESS)
+    parser.parse_args()
+    open("ran", "w").close()
+'''
+
+CLICK = '''
+import enum, click
+
+class Colour(enum.Enum):
+    RED = 1
+
+@click.group()
+@click.option("--app", callback=lambda *_: open("ran", "w").close())
+@click.option("--verbose", is_flag=True)
+@click.version_option("1")
+def main(**_):
+    open("ran", "w").close()
+
+@main.command()
+@click.argument("sources", nargs=-1)
+@click.argument("target")
+@click.option("-e", "env", multiple=True)
+@click.option("-v", "--verbose", count=True)
+@click.option("--cache/--no-cache", default=True)
+@click.option("--upper", "case", flag_value="upper")
+@click.option("--lower", "case", flag_value="lower")
+@click.option("--column", type=(str, click.Choice(["int", "text"])), multiple=True)
+@click.option("--colour", type=click.Choice(Colour), default=Colour.RED)
+@click.option("--port", type=click.IntRange(1, 9), default=3)
+@click.option("--when", is_flag=False, flag_value="now")
+@click.option("--late", default=lambda: open("ran", "w").close())
+@click.option("--name", prompt=True)
+@click.option("--secret-door", hidden=True)
+def copy(**_):
+    """Copy things.
+
+    \\b
+    acme copy a b
+    acme copy c d
+    \\f
+    :param: for developers
+    """
+
+main.add_command(copy, "cp")
+main.command("internal", hidden=True)(lambda: None)
+main.command("run", context_settings={"allow_extra_args": True})(lambda: None)
+'''
+
+TYPER = '''
+import enum, pathlib, typing, typer
+
+class Colour(str, enum.Enum):
+    RED = "red"
+    BLUE = "blue"
+
+app, db = typer.Typer(rich_markup_mode="rich"), typer.Typer()
+app.add_typer(db, name="db")
+
+@db.command()
+def drop(
+    names: list[str] = typer.Argument(help="The [bold]tables[/bold]"),
+    colour: Colour = Colour.RED,
+    size: tuple[int, int] = (1, 2),
+    jobs: int = typer.Option(1, min=1),
+    to: typing.Optional[pathlib.Path] = None,
+    force: bool = False,
+):
+    """Drop [red]tables[/red]."""
+    open("ran", "w").close()
+
+def main():
+    app()
+'''
+
+
+def program(project, code, config=""):
+    project.write({"plugin-gen.toml": CONFIG + config, "acme_cli.py": textwrap.dedent(code)}).run("gen")
+    assert not (project.root / "ran").exists()
+    return project.contract["cli"]["acme"]
+
+
+def verbs(entry):
+    return {" ".join(command["path"]): command for command in entry["commands"]}
+
+
+def simple(*lines):
+    body = "\n".join(f"    {line}" for line in lines)
+    return f"import argparse, os\ndef main():\n    p = argparse.ArgumentParser()\n{body}\n    p.parse_args()\n"
+
+
+def test_a_parser_is_read_where_home_is_not_set(project, monkeypatch, tmp_path):
+    monkeypatch.setenv("PLUGIN_GEN_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("HOME")
+    assert list(verbs(program(project, simple("p.add_argument('--all')")))[""]["options"]) == ["all"]
+
+
+def test_argparse_is_read_from_inside_main(project):
+    entry = program(project, ARGPARSE)
+    add, run = verbs(entry).values()
+    options = add["options"]
+    assert (entry["summary"], list(verbs(entry))) == ("Keeps things.", ["add", "db run"])
+    assert (add["summary"], add["aliases"]) == ("Add 100% of it", ["a"])
+    assert [(p["name"], p["required"]) for p in add["positionals"]] == [("target", True), ("more", False)]
+    assert options["message"] == {
+        **{"type": "string", "short": "m", "aliases": ["--msg"], "default": "hello", "description": "says hello"}
+    }
+    assert options["x"] == {"type": "string", "flag": "-x"}
+    assert options["cache"] == {"type": "boolean", "negation": "--no-cache", "default": True, "description": "keep it"}
+    assert options["no-check"] == {"type": "boolean"}
+    assert options["sync"]["negation"] == "--async"
+    assert options["colour"] == {"type": "string", "choices": ["blue", "red"], "default": "red"}
+    assert options["level"] == {"type": "integer", "minimum": 1, "maximum": 999999}
+    assert options["app"]["depth"] == 0
+    assert add["exclusive"] == [["async", "sync"], ["csv", "json"]]
+    assert not {"help", "version", "secret-door"} & set(options)
+    assert (run["required"], run["positionals"][0]["depth"]) == (["ratio"], 1)
+    assert "`acme [global options] db <name> run --ratio NUM <script> [rest…]`" in project.reference("cli.md")
+
+
+def test_click_is_read_without_running_a_callback(project):
+    found = verbs(program(project, CLICK))
+    copy, options = found["copy"], found["copy"]["options"]
+    assert list(found) == ["copy", "run"]
+    assert (copy["aliases"], copy["description"]) == (["cp"], "acme copy a b\nacme copy c d")
+    assert (copy["required"], copy["exclusive"]) == (["name"], [["lower", "upper"]])
+    assert options["verbose"]["type"] == "count"
+    assert options["global-verbose"] == {"type": "boolean", "flag": "--verbose", "depth": 0}
+    assert options["column"]["choicesAt"] == [[], ["int", "text"]]
+    assert options["colour"] == {"type": "string", "choices": ["RED"], "default": "RED"}
+    assert options["port"] == {"type": "integer", "minimum": 1, "maximum": 9, "default": 3}
+    assert options["late"] == {"type": "string"}
+    assert found["run"]["positionals"][0]["multiple"]
+    assert "secret-door" not in json.dumps(project.contract) + project.reference("cli.md")
+
+
+@pytest.mark.parametrize("attribute", ["main", "app"])
+def test_typer_is_read_without_its_markup_and_completion_flags(project, attribute):
+    project.write({"acme_cli.py": TYPER, "plugin-gen.toml": CONFIG.replace("main", attribute)}).run("gen")
+    drop = verbs(project.contract["cli"]["acme"])["db drop"]
+    assert (drop["summary"], drop["positionals"][0]["description"]) == ("Drop tables.", "The tables")
+    assert drop["options"] == {
+        "colour": {"type": "string", "choices": ["blue", "red"], "default": "red"},
+        "force": {"type": "boolean", "negation": "--no-force", "default": False},
+        "jobs": {"type": "integer", "minimum": 1, "default": 1},
+        "size": {"type": "integer", "nargs": 2, "default": [1, 2]},
+        "to": {"type": "string", "metavar": "PATH"},
+    }
+
+
+@pytest.mark.parametrize("code", [ARGPARSE, CLICK, TYPER], ids=["argparse", "click", "typer"])
+def test_the_real_parser_reads_back_each_call(project, code):
+    entry = program(project, code)
+    read, refused = roundtrip.check(sys.executable, "acme_cli:main", "acme", entry, project.root, 300)
+    assert read > len(refused)
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.13"])
+def test_another_python_without_plugin_gen_gives_the_same_bytes(project, version):
+    if not (python := corpus.find_python(version)):
+        pytest.skip(f"no Python {version}")
+    program(project, ARGPARSE)
+    project.write({"plugin-gen.toml": f'python = "{python}"\n{CONFIG}'}).run("check")
+
+
+BUILD = """import argparse, sys
+def build():
+    p = argparse.ArgumentParser(%s)
+    p.add_argument("--real")
+    return p
+"""
+STYLES = {
+    "object": BUILD % "" + "main = build()",
+    "factory": BUILD % "" + "main = build",
+    "factory of a tuple": BUILD % "" + "def main(): return build(), None",
+    "at import": BUILD % "" + f"build().parse_args()\n{RAN}",
+    "argv parameter": BUILD % "" + f"def main(argv): build().parse_args(argv[1:]); {RAN}",
+    "async": BUILD % "" + f"async def main(): build().parse_args(); {RAN}",
+    "swallows everything": BUILD % "" + f"def main():\n    try: build().parse_args()\n    finally: {RAN}",
+    "no help flag": BUILD % "add_help=False" + f"def main(): build().parse_args(); {RAN}",
+    "lets help through": BUILD % "add_help=False, description='x'" + f"def main(): build().parse_known_args(); {RAN}",
+    "ignores argv": BUILD % "" + f"def main(): build().parse_args([]); {RAN}",
+    "prints help itself": BUILD % "" + "def main(): print(build().format_help())",
+    "pre-parser": BUILD % ""
+    + "def main(): argparse.ArgumentParser(add_help=False).parse_known_args(); build().parse_known_args()",
+    "collects defaults first": "import argparse\ndef main():\n    p = argparse.ArgumentParser()\n"
+    "    p.parse_args([])\n    p.add_argument('--real')\n    p.parse_args()",
+    "noisy": BUILD % "" + "def main(): print('{'); sys.stdout = None; build().parse_args()",
+}
+
+
+@pytest.mark.parametrize("code", STYLES.values(), ids=STYLES)
+def test_the_complete_parser_is_found_and_the_command_never_runs(project, code):
+    assert list(verbs(program(project, code))[""]["options"]) == ["real"]
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("import missing_module", "No module named 'missing_module' at ./acme_cli.py, line 1"),
+        ("other = 1", 'finds no "main" in acme_cli'),
+        ("def main(): print('usage')", "ended without showing the help of an argparse, click or typer parser"),
+        ("def main(): raise SystemExit('no licence')", 'exited saying "no licence"'),
+        (BUILD % "add_help=False" + f"def main(): build().parse_known_args(); {RAN}", "was stopped"),
+        ("import time\ndef main(): time.sleep(60)", "did not finish"),
+    ],
+)
+def test_a_parser_that_cannot_be_read_is_a_failed_source(project, code, said):
+    timeout = "timeout = 1" if "sleep" in code else ""
+    before = project.write({"plugin-gen.toml": CONFIG + timeout, "acme_cli.py": code}).tree()
+    stderr = project.run("gen", code=3).stderr
+    assert said in stderr and "Traceback" not in stderr
+    assert project.tree() == before
+
+
+MACHINE = """
+import argparse, datetime, getpass, os, pathlib, platform, random, shutil, socket, sys, tempfile, time, uuid
+def main():
+    if os.path.exists(".env"):
+        os.environ.update(line.split("=") for line in open(".env").read().split())
+    p = argparse.ArgumentParser(epilog=f"Runs on {socket.gethostname()} in {os.getcwd()}/data.")
+    for name, default in dict(
+        cwd=os.getcwd(), folder=pathlib.Path.cwd().resolve().name, home=pathlib.Path.home() / "x",
+        tmp=tempfile.gettempdir(), jobs=os.cpu_count() + 4, seed=random.randrange(10**6), id=str(uuid.uuid4()),
+        user=getpass.getuser(), uid=os.getuid(), host=platform.node(), pid=os.getpid(), exe=sys.executable,
+        shell=shutil.which("sh"), year=datetime.datetime.now().year, day=str(datetime.date.today()),
+        stamp=time.strftime("%Y"), python="%d.%d" % sys.version_info[:2], hashseed=int(os.environ["PYTHONHASHSEED"]),
+        width=shutil.get_terminal_size().columns, token=os.environ["TOKEN"], file=open("token.txt").read(),
+    ).items():
+        name = "api-key" if name == "file" else name
+        p.add_argument(f"--{name}", default=default, help="some (default: %(default)s)")
+        p.add_argument(f"--{name}-too", default=default, help=f"some (default: {default})")
+    p.add_argument("--object", default=object(), help="some (default: %(default)r)")
+    p.add_argument("--pin", type=int, default=int(os.environ["PIN"]), help="some (default: %(default)s)")
+    p.add_argument("--dotenv", default=os.environ.get("DOTENV"), help="some")
+    p.add_argument("--leaked", default=os.environ.get("LEAKED"), help="some")
+    p.add_argument("--kept", default="/etc/acme.conf", help="needs Python 3.11 (default: %(default)s)")
+    p.parse_args()
+"""
+
+
+def test_nothing_of_the_machine_or_the_environment_reaches_the_output(project, monkeypatch):
+    for name, value in {"MY_TOKEN": "hunter2-hunter2", "MY_PIN": "4711", "LEAKED": "hunter3"}.items():
+        monkeypatch.setenv(name, value)
+    project.write({".env": "DOTENV=hunter4", "token.txt": "hunter5"})
+    command = verbs(program(project, MACHINE, 'env = {TOKEN = "${MY_TOKEN}", PIN = "${MY_PIN}"}'))[""]
+    kept = command["options"].pop("kept")
+    assert (kept["default"], kept["description"]) == ("/etc/acme.conf", "needs Python 3.11 (default: /etc/acme.conf)")
+    assert command["summary"] == "Runs on … in ./data."
+    assert [name for name, option in command["options"].items() if "default" in option] == []
+    assert {option["description"] for option in command["options"].values()} <= {
+        *("some", "some (default: .)", "some (default: ~/x)", "some (default: ~)")
+    }
+
+
+def runs(project):
+    """Whether check had to read the parser again."""
+    time.sleep(0.03)  # a file changed in the same tick as a run is not trusted
+    return "cached" not in project.run("check", "--timings", code=None).stderr
+
+
+def test_the_cache_holds_until_something_that_the_parser_saw_changes(project):
+    code = simple(
+        "import helper, json",
+        "p.add_argument(helper.FLAG, choices=json.load(open('data/choices.json')))",
+        "[p.add_argument('--' + name) for name in os.listdir('extras')]",
+        "os.path.exists('switch') and p.add_argument('--switched')",
+        "try: import optional; p.add_argument('--optional')",
+        "except ImportError: pass",
+    )
+    project.write({"helper.py": "FLAG = '--one'", "data/choices.json": '["a"]', "extras/first": ""})
+    program(project, code)
+    for edit in (
+        {"helper.py": "FLAG = '--two'"},
+        {"data/choices.json": '["b"]'},
+        {"extras/second": ""},
+        {"switch": ""},
+        {"optional.py": ""},
+        {"helper/__init__.py": "FLAG = '--package'"},
+        {"src/helper.py": "FLAG = '--src'"},
+    ):
+        runs(project)
+        assert not runs(project)
+        project.write(edit).run("check", code=1)
+        project.run("gen")
+    runs(project)
+    assert not runs(project.write({"README.md": "new", "build.log": "new", "unrelated.py": ""}))
+
+
+def test_a_stale_pyc_is_not_believed(project):
+    program(project, simple("p.add_argument('--one')"))
+    project.call(sys.executable, "-m", "compileall", "acme_cli.py")
+    source = project.root / "acme_cli.py"
+    before = source.stat()
+    project.edit("acme_cli.py", "--one", "--two")
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.run("gen")
+    assert "--two" in project.reference("cli.md")
+
+
+@pytest.mark.parametrize(("inputs", "again"), [("", True), ('inputs = ["acme_cli.py"]', False)])
+def test_a_parser_that_starts_a_process_is_cached_only_with_inputs(project, inputs, again):
+    program(project, simple("os.system('true')"), inputs)
+    runs(project)
+    assert runs(project) == again
+
+
+@pytest.mark.parametrize("look", ["os.path.exists('data/x')", "os.listdir('data')"])
+def test_a_file_deleted_while_the_parser_is_read_is_seen_next_time(project, look):
+    remove = ["import contextlib, time", "time.sleep(0.5)", "with contextlib.suppress(OSError): os.remove('data/x')"]
+    program(project.write({"data/x": ""}), simple(f"{look} and p.add_argument('--x')", *remove))
+    assert "--x" in project.reference("cli.md")
+    project.run("check", code=1)

@@ -1,0 +1,28 @@
+"""Reads small packages in this process, for the API's tests."""
+
+import json
+import textwrap
+
+from generator.config import Config, Source
+from generator.sources import api
+from generator.system.cache import Cache, Trace
+from tests.support.projects import Project
+
+
+def package(tree):
+    """Text is the package's `__init__`; a dict's keys are paths in the package."""
+    files = tree if isinstance(tree, dict) else {"__init__.py": tree}
+    return {f"src/acme/{name}": textwrap.dedent(code) for name, code in files.items()}
+
+
+def read(root, tree, name="acme", cache=None, python=None, **options):
+    root.mkdir(exist_ok=True)
+    Project(root).write(tree)
+    config = Config(root / "plugin-gen.toml", root, [], python=python)
+    found = api.read(Source("api", name, **options), config, Trace(cache or Cache(enabled=False), root))
+    return json.loads(json.dumps(found))
+
+
+def signatures(root, tree, **options):
+    symbols = read(root, package(tree), **options)["symbols"]
+    return {name.removeprefix("acme."): symbol[0] for name, symbol in symbols.items() if symbol[0] != "module"}

@@ -1,0 +1,57 @@
+"""Installs real third-party projects once, under .work/, for tests and benchmarks."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+WORK = Path(__file__).parents[2] / ".work" / "corpus"
+# Taken before a test replaces HOME, which holds the user's index settings and version managers.
+_ENV = dict(os.environ)
+_HOME = Path.home()
+
+
+def find_python(version):
+    """An interpreter of that version, such as "3.9", or None."""
+    pyenv = Path(_ENV.get("PYENV_ROOT", _HOME / ".pyenv"))
+    for path in (*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")):
+        if path and subprocess.run([path, "-V"], capture_output=True).returncode == 0:
+            return Path(path)
+    return None
+
+
+def venv(*requirements, python=sys.executable):
+    """The interpreter of an environment that holds just these requirements."""
+
+    def install(folder):
+        _call(python, "-m", "venv", "--without-pip", folder)
+        if requirements:
+            _call(sys.executable, "-m", "uv", "pip", "install", "--compile-bytecode", "-p", folder, *requirements)
+
+    return _once([os.path.realpath(python), *requirements], install) / "bin" / "python"
+
+
+def npm(*packages):
+    """The node_modules folder that holds these packages."""
+    return _once(packages, lambda folder: _call("npm", "install", "--prefix", folder, *packages)) / "node_modules"
+
+
+def _once(key, install):
+    folder = WORK / hashlib.sha256(repr([str(part) for part in key]).encode()).hexdigest()[:16]
+    WORK.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "installed").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            install(folder)
+            (folder / "installed").touch()
+    return folder
+
+
+def _call(*argv):
+    done = subprocess.run(argv, env=_ENV, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stdout + done.stderr
