@@ -7,7 +7,6 @@ from generator.bundle import manifest
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError, shown
 from generator.core.values import Json
-from generator.system.files import read_json
 
 DEFAULT_HOOKS = "hooks/hooks.json"
 DEFAULT_SERVERS = ".mcp.json"
@@ -20,7 +19,7 @@ def document(bundle: Bundle, path: str) -> Json | None:
     """A JSON file of the author's, or None if there is none."""
     if path == bundle.manifest_path:
         return bundle.manifest
-    return read_json(bundle.folder / path) if path in bundle.authored else None
+    return bundle.json(path) if path in bundle.authored else None
 
 
 def standard(bundle: Bundle) -> str | None:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, Refused, shown
+from generator.core.errors import InputError, Message, Refused, shown
 from generator.core.marks import mark
 from generator.core.resources import PACKAGE
 from generator.core.values import Json, json_text
@@ -52,7 +52,7 @@ def wire(
     for target in listed:
         reached = outcomes[target.name]
         routes[target.name] = hooks.routes([outcome.requirement for outcome in reached if outcome.hooked], target)
-        out.notices.extend(_shortfall(o, target) for o in reached if o.verdict != "SATISFY")
+        out.notices.extend(Message(None, _shortfall(o, target)) for o in reached if o.verdict != "SATISFY")
         job = layouts.Job(bundle, target, routes[target.name], server if tools else None, variables, templates, out)
         try:
             _LAYOUTS[target.plugin.format](job)
@@ -76,12 +76,10 @@ def _shortfall(outcome: Outcome, target: Target) -> str:
     return f'{outcome.verdict} on {target.name}: "{outcome.requirement["id"]}" {reached}'
 
 
-def _skill_notices(bundle: Bundle, targets: Sequence[Target]) -> list[str]:
+def _skill_notices(bundle: Bundle, targets: Sequence[Target]) -> list[Message]:
     """A skill that no requirement names stops nothing, and Claude Code asks less of one than the format does."""
     lenient = [target.name for target in targets] == ["claude-code"]
-    return [
-        cause for path in skills.paths(bundle) for cause in skills.problems(bundle.folder / path, only_syntax=lenient)
-    ]
+    return [cause for path in skills.paths(bundle) for cause in skills.problems(bundle, path, only_syntax=lenient)]
 
 
 def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], templates: Templates) -> dict[str, str]:
@@ -95,17 +93,19 @@ def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], tem
     compiled = {}
     for file, listed in steps.items():
         copy = f"{target.plugin.overlay}/{file}"
-        compiled[copy] = skills.with_steps(bundle.folder / file, copy, listed, target.name, root, templates)
+        compiled[copy] = skills.with_steps(bundle, file, copy, listed, target.name, root, templates)
     return compiled
 
 
 def _runtime(entry: str, templates: Templates) -> dict[str, str]:
     """The entry script, and every module of the runtime that it imports."""
     files: dict[str, str] = {}
+    # An imported name may be a class. Only a listing tells Server from server.py on a disk that ignores case.
+    modules = {file.stem for file in (PACKAGE / "runtime").iterdir() if file.suffix == ".py"}
     waiting = [entry]
     while waiting:
-        path = f"runtime/{waiting.pop()}.py"
-        if path in files or not (PACKAGE / path).is_file():
+        name = waiting.pop()
+        if name not in modules or (path := f"runtime/{name}.py") in files:
             continue
         source = read_text(PACKAGE / path)
         files[path] = templates.render("runtime.py.j2", mark=mark(path)) + source

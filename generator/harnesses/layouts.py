@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, MissingKey
+from generator.core.errors import InputError, Message, MissingKey
 from generator.core.marks import mark
 from generator.core.values import Json, json_text, table_at
 from generator.harnesses import authored, hooks, servers
@@ -23,7 +23,7 @@ class Wiring(NamedTuple):
     files: dict[str, str]
     manifests: dict[str, Json]
     """JSON files that state the version, which the plan adds."""
-    notices: list[str]
+    notices: list[Message]
 
 
 class Job(NamedTuple):
@@ -130,8 +130,11 @@ def _their_hooks(job: Job) -> hooks.Groups:
     kept, lost = hooks.carried(authored.hooks(job.bundle, [s for s in sources if s not in loaded]), job.target)
     if lost:
         job.out.notices.append(
-            f"{job.target.name} cannot run some hand-written hooks, for {', '.join(lost)}; "
-            "declare them as requirements to run them there"
+            Message(
+                None,
+                f"{job.target.name} cannot run some hand-written hooks, for {', '.join(lost)}; "
+                "declare them as requirements to run them there",
+            )
         )
     return kept
 
@@ -251,8 +254,11 @@ def _standard_server(job: Job, address: str) -> None:
     found |= {job.server: servers.PLAIN} if job.server else {}
     if remote := [name for name, server in found.items() if "command" not in server]:
         job.out.notices.append(
-            f"under the Agent Plugins standard, {job.target.name} reads servers from {STANDARD_SERVERS} alone; "
-            f"write that file yourself to offer {', '.join(remote)} there"
+            Message(
+                None,
+                f"under the Agent Plugins standard, {job.target.name} reads servers from {STANDARD_SERVERS} alone; "
+                f"write that file yourself to offer {', '.join(remote)} there",
+            )
         )
     listed = {name: _marked(servers.standard(s), STANDARD_SERVERS) for name, s in found.items() if name not in remote}
     if listed:

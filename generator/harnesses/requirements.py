@@ -1,8 +1,10 @@
 """Reads the manifest's requirements, and checks them and the files that they name."""
 
+import codecs
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -87,11 +89,25 @@ def _files(entry: Json, bundle: Bundle) -> Iterator[tuple[str, str]]:
             yield key, f'"{written}" is not where harnesses look for a skill; use ./skills/DIR'
         elif os.path.realpath(bundle.folder / file) != str(bundle.folder.resolve() / file):
             yield key, f'"{written}" goes through a symbolic link, which installing may drop; use the file itself'
-        elif not os.path.isfile(bundle.folder / file):
-            yield key, f"{file} is not a file in the plugin; create it, or correct the path"
         elif file not in bundle.authored:
-            yield key, f"{file} does not ship with the plugin; stop git ignoring it, or correct the path's spelling"
+            yield key, f"{file} is not a file that ships; create it, correct the path, or stop git ignoring it"
         elif skill:
-            yield from ((key, cause) for cause in skills.problems(bundle.folder / file))
-        elif key != "handlerWindows" and not bundle.authored[file].executable:
-            yield key, f"{file} is not executable; run chmod +x {shown(bundle.folder / file)}"
+            yield from ((key, f"{file}: {fault.text}") for fault in skills.problems(bundle, file))
+        elif key != "handlerWindows":
+            yield from ((key, f"{file} {cause}") for cause in _start_faults(bundle, file))
+
+
+def _start_faults(bundle: Bundle, path: str) -> Iterator[str]:
+    """Yields each reason why the system would refuse to start the file, which would make a hard gate block for ever."""
+    if not bundle.authored[path].executable:
+        # With core.fileMode=false, git takes no notice of chmod.
+        word = shlex.quote(shown(bundle.folder / path))
+        yield f"is not executable; run chmod +x {word} && git add --chmod=+x {word}"
+    try:
+        first_line = bundle.read(path).partition(b"\n")[0]
+    except InputError:  # A compiled program may be larger than the limit on what we read.
+        return
+    if first_line.startswith(codecs.BOM_UTF8 + b"#!"):
+        yield "has a byte order mark before its #! line, so it cannot start; save it as UTF-8 without one"
+    if first_line.removeprefix(codecs.BOM_UTF8).startswith(b"#!") and b"\r" in first_line:
+        yield "has CRLF at the end of its #! line, so it cannot start; save it with LF line endings"

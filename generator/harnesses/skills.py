@@ -3,15 +3,13 @@
 import re
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, shown
+from generator.core.errors import InputError, Message
 from generator.core.marks import mark
 from generator.core.values import Json
 from generator.harnesses.verdict import BEST_EFFORT
-from generator.system.files import read_text
 
 if TYPE_CHECKING:
     from yaml import MappingNode, ScalarNode
@@ -20,45 +18,61 @@ if TYPE_CHECKING:
 
 MAX_FRONT_MATTER = 32_000
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
+ROOT_SKILL = "SKILL.md"
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 def paths(bundle: Bundle) -> list[str]:
     return sorted(path for path in bundle.authored if re.fullmatch(r"skills/[^/]+/SKILL\.md", path))
 
 
-def problems(path: Path, only_syntax: bool = False) -> list[str]:
-    """Why a harness might not load the skill."""
+def has_root_skill(bundle: Bundle) -> bool:
+    """Claude Code takes the plugin's own folder for a skill, but only while there is no skills/ folder."""
+    return ROOT_SKILL in bundle.authored and not any(path.startswith("skills/") for path in bundle.authored)
+
+
+def references_folder(bundle: Bundle) -> str:
+    """Returns the folder for generated pages, which is beside the SKILL.md that links to them."""
+    return "references" if has_root_skill(bundle) else f"skills/{bundle.name}/references"
+
+
+def problems(bundle: Bundle, path: str, only_syntax: bool = False) -> list[Message]:
+    """Returns each reason why a harness might not load the skill."""
     try:
-        front, _ = _parse(path)
+        if only_syntax and not _FRONT_MATTER.match(bundle.text(path)):
+            return []
+        front, _ = _parse(bundle, path)
     except InputError as error:
-        return [] if only_syntax and _NO_FRONT_MATTER in str(error) else [str(error)]
-    found = []
+        return error.messages
+    file, causes = bundle.folder / path, []
     for key, limit in () if only_syntax else LIMITS.items():
         node = _text(front, key)
         if not node:
             if key != "compatibility":
-                found.append(f"{key}: is missing, empty or not text; write it, in quotes if need be")
+                causes.append(f"{key}: is missing, empty or not text; write it, in quotes if need be")
         elif len(text := node.value.strip()) > limit:
-            found.append(f"{key}: {len(text)} characters is more than the limit of {limit}; shorten it")
-        elif key == "name" and text != path.parent.name:
-            found.append(f'name: "{text}" is not the name of its folder, "{path.parent.name}"; make them the same')
+            causes.append(f"{key}: {len(text)} characters is more than the limit of {limit}; shorten it")
+        elif key == "name" and text != file.parent.name:
+            causes.append(f'name: "{text}" is not the name of its folder, "{file.parent.name}"; make them the same')
         elif key == "name" and not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", text):
-            found.append(f'name: "{text}" is not lower-case letters and digits joined by single hyphens; rename it')
-    return [f"{shown(path)}: {cause}" for cause in found]
+            causes.append(f'name: "{text}" is not lower-case letters and digits joined by single hyphens; rename it')
+    return [Message(file, cause) for cause in causes]
 
 
-def with_steps(path: Path, copy: str, steps: Sequence[Json], target: str, root: str, templates: "Templates") -> str:
+def with_steps(
+    bundle: Bundle, path: str, copy: str, steps: Sequence[Json], target: str, root: str, templates: "Templates"
+) -> str:
     """The text of `copy`: the skill, led by `steps`. `root` is the plugin's folder as a word of the shell."""
     import yaml
 
-    front, body = _parse(path)
+    front, body = _parse(bundle, path)
     description = _text(front, "description")
     assert description, "the skill was checked with its requirement"
     clause = templates.render("skill-clause.txt.j2", events={step["event"] for step in steps})
     description.value, description.style = " ".join(f"{description.value} {clause}".split()), '"'
     if (over := len(description.value) - LIMITS["description"]) > 0:
         raise InputError.at(
-            path,
+            bundle.folder / path,
             f"description: leaves no room for the clause that says when to run the fallback step; "
             f"shorten it by {over} characters",
         )
@@ -74,35 +88,33 @@ def with_steps(path: Path, copy: str, steps: Sequence[Json], target: str, root: 
     )
 
 
-_NO_FRONT_MATTER = "has no front matter"
-
-
-def _parse(path: Path) -> "tuple[MappingNode, str]":
+def _parse(bundle: Bundle, path: str) -> "tuple[MappingNode, str]":
     """Nodes, not values: they keep each scalar's spelling, and an alias is never expanded."""
     import yaml
 
-    where = shown(path)
-    match = re.match(r"---[ \t]*\n(.*?)^---[ \t]*$", text := read_text(path), re.DOTALL | re.MULTILINE)
+    file, text = bundle.folder / path, bundle.text(path)
+    match = _FRONT_MATTER.match(text)
     if not match:
-        raise InputError(f"{where}: {_NO_FRONT_MATTER}; start the file with a line ---, name:, description: and ---")
+        raise InputError.at(file, "has no front matter; start the file with a line ---, name:, description: and ---")
     if len(match[1]) > MAX_FRONT_MATTER:
-        raise InputError(f"{where}: the front matter is longer than {MAX_FRONT_MATTER} characters; shorten it")
+        raise InputError.at(file, f"the front matter is longer than {MAX_FRONT_MATTER} characters; shorten it")
     try:
         front = yaml.compose(match[1], yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 2 if error.problem_mark else 1
-        raise InputError(
-            f"{where}: line {line}: the front matter is not valid YAML: {error.problem}; "
-            'put a value that holds ": " in quotes, and indent and separate with plain spaces'
+        raise InputError.at(
+            file,
+            f"line {line}: the front matter is not valid YAML: {error.problem}; "
+            'put a value that holds ": " in quotes, and indent and separate with plain spaces',
         ) from None
     except (yaml.YAMLError, RecursionError):
-        raise InputError(f"{where}: the front matter holds a control character or is nested too deep; fix it") from None
+        raise InputError.at(file, "the front matter holds a control character or is nested too deep; fix it") from None
     if not isinstance(front, yaml.MappingNode):
-        raise InputError(f"{where}: the front matter is not lines of key: value; give it a name and a description")
+        raise InputError.at(file, "the front matter is not lines of key: value; give it a name and a description")
     seen = set()
     for key, _ in front.value:
         if not isinstance(key, yaml.ScalarNode) or key.value in seen:
-            raise InputError(f"{where}: line {key.start_mark.line + 2}: the key is repeated or not text; remove it")
+            raise InputError.at(file, f"line {key.start_mark.line + 2}: the key is repeated or not text; remove it")
         seen.add(key.value)
     return front, text[match.end() :]
 

@@ -1,6 +1,9 @@
+import subprocess
+
 import pytest
 
 from generator.bundle import scan as bundle
+from generator.core.documents import MAX_BYTES
 from generator.core.errors import InputError
 from generator.harnesses import requirements
 from tests.support.projects import MANIFEST
@@ -74,7 +77,37 @@ def test_a_handler_that_installing_would_lose_is_an_error(project):
     project.write({".gitignore": "hidden\n", "plugin/hidden": "#!/bin/sh\n"}).git("init", "-q")
     (project.root / "plugin/link").symlink_to("handlers/one")
     ignored, linked = faults(project, manifest(GATE | {"handler": "hidden"}, GATE | {"id": "b", "handler": "link"}))
-    assert "does not ship" in ignored and "symbolic link" in linked
+    assert "stop git ignoring it" in ignored and "symbolic link" in linked
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (b"#!/bin/sh\r\nexit 0\r\n", "CRLF"),
+        (b"\xef\xbb\xbf#!/bin/sh\n", "byte order mark"),
+        (b"#!/bin/sh\necho '\r\n'\n", None),
+        (b"\x7fELF\r\n", None),
+        (b"\x7fELF" + bytes(MAX_BYTES), None),
+    ],
+    ids=["crlf", "bom", "crlf in the body", "binary", "large binary"],
+)
+def test_a_script_whose_first_line_cannot_start_is_an_error(project, script, cause):
+    project.write({"plugin/script": script}).root.joinpath("plugin/script").chmod(0o755)
+    program = {"id": "program", "kind": "executable-path", "path": "script", "minTier": "T1", "hardRequired": True}
+    found = faults(project, manifest(GATE | {"handler": "script"}, program))
+    assert [cause in fault for fault in found] == ([True, True] if cause else [])
+
+
+@pytest.mark.parametrize("file_mode", ["true", "false"])
+def test_the_remedy_for_a_handler_that_is_not_executable_works(project, monkeypatch, file_mode):
+    monkeypatch.chdir(project.root)
+    project.write({"plugin/it's mine": "exit 0\n"}).git("init", "-q")
+    project.git("config", "core.fileMode", file_mode)
+    project.git("add", ".")
+    document = manifest(GATE | {"handler": "it's mine"})
+    [fault] = faults(project, document)
+    subprocess.run(fault.partition("; run ")[2], shell=True, check=True)
+    assert not faults(project, document)
 
 
 def test_a_skill_must_be_where_harnesses_look(project):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import yaml
 
+from generator.bundle import scan
 from generator.core.errors import InputError
 from generator.harnesses import skills, targets
 from generator.harnesses.verdict import BEST_EFFORT
@@ -85,14 +86,15 @@ def test_a_description_with_no_room_for_the_clause_stops_gen(tmp_path):
     ids=lambda value: value[:30],
 )
 def test_front_matter_that_a_harness_may_reject_names_its_cause(project, front, cause):
-    [found] = skills.problems(project.write({FILE: f"---\n{front}\n---\n"}).root / FILE)
-    assert cause in found
+    project.write({FILE: f"---\n{front}\n---\n"})
+    [fault] = skills.problems(scan.load(project.root / "plugin"), "skills/acme/SKILL.md")
+    assert cause in fault.text and fault.file == project.root / FILE
 
 
 @pytest.mark.parametrize("name", ["Acme", "a--b", "a-", "a_b"])
 def test_a_name_is_lower_case_words_joined_by_single_hyphens(project, name):
-    project.write({f"{name}/SKILL.md": f"---\nname: {name}\ndescription: a\n---\n"})
-    assert "single hyphens" in skills.problems(project.root / name / "SKILL.md")[0]
+    project.write({f"plugin/skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: a\n---\n"})
+    assert "single hyphens" in skills.problems(scan.load(project.root / "plugin"), f"skills/{name}/SKILL.md")[0].text
 
 
 def test_a_faulty_skill_stops_gen_only_if_a_requirement_names_it(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from generator.bundle import scan as bundle
 from generator.core.errors import InputError
 from generator.core.marks import mark
+from generator.core.resources import PACKAGE
 from generator.harnesses import scaffold
 from generator.harnesses.compile import wire
 from generator.render.templates import Templates
@@ -52,6 +54,20 @@ def test_the_wiring_is_marked_and_does_not_depend_on_the_order_of_targets(tmp_pa
         assert mark(path) in text and str(tmp_path) not in text
     assert {"runtime/reads.py", "runtime/server.py"} <= made.files.keys()
     assert "runtime/server.py" not in wiring(wired, tools=[]).files
+
+
+def test_the_runtime_is_the_same_where_a_path_opens_in_any_case(tmp_path, monkeypatch):
+    wired = Wired(tmp_path, GATE)
+    expected = wiring(wired).files
+    package = tmp_path / "package"
+    shutil.copytree(PACKAGE / "runtime", package / "runtime")
+    for module in list(package.glob("runtime/*.py")):  # Each now opens under the name of a class too.
+        if not (twin := module.with_name(module.name.capitalize())).exists():
+            twin.symlink_to(module.name)
+    listing = type(package).iterdir
+    monkeypatch.setattr(type(package), "iterdir", lambda self: (p for p in listing(self) if not p.is_symlink()))
+    monkeypatch.setattr("generator.harnesses.compile.PACKAGE", package)
+    assert wiring(wired).files == expected
 
 
 def test_each_harness_is_told_of_the_server_in_its_own_words(tmp_path):
@@ -112,7 +128,7 @@ def test_a_hand_written_hook_that_would_cost_a_harness_the_whole_file_is_left_ou
     odd = {"hooks": {"Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]}}
     made = wiring(Wired(tmp_path, GATE, files={"plugin/hooks/hooks.json": odd}))
     assert list(json.loads(made.files["hooks/copilot.json"])["hooks"]) == ["PreToolUse"]
-    assert [notice.split()[0] for notice in made.notices] == ["codex", "copilot", "gemini", "opencode"]
+    assert [notice.text.split()[0] for notice in made.notices] == ["codex", "copilot", "gemini", "opencode"]
 
 
 def test_hand_written_servers_reach_every_target(tmp_path):
