@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from generator.runtime.verbs import Json, Parameter, parameters, spellings
+from generator.runtime.verbs import Command, Json, Option, Program
 
 
 def parser_from(spec: Json) -> argparse.ArgumentParser:
-    """The parser for a spec that is known to be valid."""
-    root = _Parser(prog=spec.get("program"), description=_literal(spec.get("summary")), **_syntax(spec))
-    _fill(root, spec, spec["commands"], 0)
+    """Returns the parser for a spec that is known to be valid."""
+    program = Program.from_json(spec.get("program", ""), spec)
+    root = _Parser(prog=program.name or None, description=_literal(program.summary), **_syntax(program))
+    _fill(root, program, program.commands, 0)
     return root
 
 
@@ -50,95 +51,87 @@ class _Parser(argparse.ArgumentParser):
         return None if arg_string in self.words else super()._parse_optional(arg_string)
 
 
-def _fill(parser: _Parser, spec: Json, commands: list[Json], depth: int) -> None:
-    """Give `parser` the commands whose paths share their first `depth` words."""
-    own = next((command for command in commands if len(command["path"]) == depth), None)
-    below: dict[str, list[Json]] = {}
+def _fill(parser: _Parser, program: Program, commands: list[Command], depth: int) -> None:
+    """Gives `parser` the commands whose paths share their first `depth` words."""
+    below: dict[str, list[Command]] = {}
     for command in commands:
-        if command is not own:
-            below.setdefault(command["path"][depth], []).append(command)
-    if own:
+        if len(command.path) > depth:
+            below.setdefault(command.path[depth], []).append(command)
+    if own := next((command for command in commands if len(command.path) == depth), None):
         if below:
-            parser.itself = _Parser(prog=parser.prog, **_syntax(spec))
-        _describe(parser.itself or parser, own, depth)
+            parser.itself = _Parser(prog=parser.prog, **_syntax(program))
+        _describe(parser.itself or parser, own)
     if not below:
         return
-    shared = {p.key: p for c in commands if c is not own for p in _grouped(c) if p.depth == depth}
+    shared = {option.key: option for command in commands for option in command.parameters if option.depth == depth}
     parser.has_parameters = bool(shared)
-    for parameter in shared.values():
-        _add(parser, parser, parameter)
+    for option in shared.values():
+        _add(parser, parser, option)
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True, prog=parser.prog)
     for word, group in below.items():
-        head = next((command for command in group if len(command["path"]) == depth + 1), {})
-        inner = dict.fromkeys(c["path"][depth + 1] for c in group if c is not head and not c.get("hidden"))
-        summary = head.get("summary") or ", ".join(inner)
-        listed: Json = {} if all(c.get("hidden") for c in group) else {"help": summary.replace("%", "%%")}
-        parser.words.update([word, *head.get("aliases", ())])
-        child = verbs.add_parser(word, aliases=head.get("aliases", ()), **listed, **_syntax(spec))
-        _fill(child, spec, group, depth + 1)
+        head = next((command for command in group if len(command.path) == depth + 1), None)
+        summary, aliases = (head.summary, head.aliases) if head else ("", [])
+        summary = summary or ", ".join(
+            dict.fromkeys(c.path[depth + 1] for c in group if c is not head and not c.hidden)
+        )
+        listed: Json = {} if all(command.hidden for command in group) else {"help": summary.replace("%", "%%")}
+        parser.words.update([word, *aliases])
+        _fill(verbs.add_parser(word, aliases=aliases, **listed, **_syntax(program)), program, group, depth + 1)
 
 
-def _grouped(command: Json) -> list[Parameter]:
-    written = [*command.get("options", {}).values(), *command.get("positionals", ())]
-    return parameters(command) if any(isinstance(one, dict) and "depth" in one for one in written) else []
-
-
-def _describe(parser: _Parser, command: Json, depth: int) -> None:
-    parser.description = _literal("\n\n".join(filter(None, [command["summary"], command.get("description")])))
-    if examples := command.get("examples"):
-        parser.epilog = _literal("\n  ".join(["examples:", *examples]))
+def _describe(parser: _Parser, command: Command) -> None:
+    parser.description = _literal("\n\n".join(filter(None, [command.summary, command.description])))
+    if command.examples:
+        parser.epilog = _literal("\n  ".join(["examples:", *command.examples]))
     groups: dict[str, Any] = {}
-    for key in ("exclusive", "oneRequired"):
-        for names in command.get(key, ()):
-            groups |= dict.fromkeys(names, parser.add_mutually_exclusive_group(required=key == "oneRequired"))
-    for parameter in parameters(command):
-        if parameter.depth == depth:
-            _add(parser, groups.get(parameter.name, parser), parameter)
-    parser.set_defaults(verb=" ".join(command["path"]))
+    for group in command.groups:
+        groups |= dict.fromkeys(group.names, parser.add_mutually_exclusive_group(required=group.required))
+    for option in command.parameters:
+        if option.depth is None:
+            _add(parser, groups.get(option.name, parser), option)
+    parser.set_defaults(verb=" ".join(command.path))
 
 
-def _add(parser: _Parser, group: Any, parameter: Parameter) -> None:
-    spec = parameter.spec
-    kind = spec.get("type", "string")
-    dest = parameter.name.replace("-", "_") if parameter.flag else parameter.key
+def _add(parser: _Parser, group: Any, option: Option) -> None:
+    dest = option.name.replace("-", "_") if option.flag else option.key
     dest = "verb_" if dest == "verb" else dest
-    settings: Json = {"help": argparse.SUPPRESS if spec.get("hidden") else _help(spec)}
-    if kind == "boolean":
-        settings |= {"action": "store_true", "default": spec.get("default", False)}
-    elif kind == "count":
-        settings |= {"action": "count", "default": spec.get("default", 0)}
+    settings: Json = {"help": argparse.SUPPRESS if option.hidden else _help(option)}
+    if option.type == "boolean":
+        settings |= {"action": "store_true", "default": option.default or False}
+    elif option.type == "count":
+        settings |= {"action": "count", "default": option.default or 0}
     else:
-        settings |= {"type": {"integer": int, "number": float}.get(kind), "choices": spec.get("choices")}
-        settings |= {"nargs": spec.get("nargs"), "metavar": spec.get("metavar")}
-        if spec.get("multiple"):
-            parser.lists[dest] = spec.get("default", ())
+        settings |= {"type": {"integer": int, "number": float}.get(option.type), "choices": option.choices or None}
+        settings |= {"nargs": option.nargs, "metavar": option.metavar or None}
+        if option.multiple:
+            parser.lists[dest] = option.default or ()
         else:
-            settings["default"] = spec.get("default")
-    if not parameter.flag:
-        required, optional = ("+", "*") if spec.get("multiple") else (None, "?")
-        settings["nargs"] = settings["nargs"] or (required if parameter.required else optional)
-        group.add_argument(dest, **settings | {"metavar": settings["metavar"] or parameter.name})
+            settings["default"] = option.default
+    if not option.flag:
+        required, optional = ("+", "*") if option.multiple else (None, "?")
+        settings["nargs"] = option.nargs or (required if option.required else optional)
+        group.add_argument(dest, **settings | {"metavar": option.metavar or option.name})
         return
     if dest in parser.lists:
         settings["action"] = "append"
-    if negation := spec.get("negation"):
-        group = group if group is not parser else parser.add_mutually_exclusive_group(required=parameter.required)
-    settings["required"] = parameter.required and group is parser
-    group.add_argument(*spellings(parameter.name, spec), dest=dest, **settings)
-    if negation:
-        text = argparse.SUPPRESS if spec.get("hidden") else f"the opposite of {parameter.flag}"
-        group.add_argument(negation, dest=dest, action="store_false", help=text)
+    if option.negation and group is parser:
+        group = parser.add_mutually_exclusive_group(required=option.required)
+    settings["required"] = option.required and group is parser
+    group.add_argument(*option.spellings, dest=dest, **settings)
+    if option.negation:
+        text = argparse.SUPPRESS if option.hidden else f"the opposite of {option.flag}"
+        group.add_argument(option.negation, dest=dest, action="store_false", help=text)
 
 
-def _help(spec: Json) -> str:
-    default = f"(default: {spec['default']})" if spec.get("default") not in (None, False) else ""
-    return f"{spec.get('description', '')} {default}".strip().replace("%", "%%")
+def _help(option: Option) -> str:
+    default = f"(default: {option.default})" if option.default not in (None, False) else ""
+    return f"{option.description} {default}".strip().replace("%", "%%")
 
 
-def _literal(text: str | None) -> str | None:
-    """argparse formats a description only when it holds this."""
-    return text.replace("%", "%%") if text and "%(prog)" in text else text
+def _literal(text: str) -> str:
+    """Escapes a description, which argparse formats only when it holds `%(prog)`."""
+    return text.replace("%", "%%") if "%(prog)" in text else text
 
 
-def _syntax(spec: Json) -> Json:
-    return {"prefix_chars": spec.get("flagChars", "-"), "fromfile_prefix_chars": spec.get("fileChars") or None}
+def _syntax(program: Program) -> Json:
+    return {"prefix_chars": program.flag_chars, "fromfile_prefix_chars": program.file_chars or None}

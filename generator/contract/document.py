@@ -11,7 +11,6 @@ from generator.core.errors import InputError
 from generator.core.marks import mark
 from generator.core.values import Json, json_text, sha256
 from generator.runtime.tools import Derived, derive
-from generator.runtime.verbs import needs
 
 _MAX_NAMED = 100
 
@@ -25,7 +24,7 @@ class OwnTools(NamedTuple):
     @property
     def variables(self) -> list[str]:
         """Those that `requires` asks about, which some harnesses pass to a server only by name."""
-        wanted = {need for one in self.derived for need in needs(one.command) if not need.startswith("bin:")}
+        wanted = {need for one in self.derived for need in one.command.requires if not need.startswith("bin:")}
         return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in wanted)
 
 

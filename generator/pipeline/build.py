@@ -119,7 +119,7 @@ class _Builder:
     def _references(self, read: Mapping[Kind, Json], tools: "OwnTools") -> Iterator[tuple[list[object], str, Json]]:
         """Each one's key, the stem of its name, and its template's values."""
         if read["cli"]:
-            names = {(one.program, *one.command["path"]): one.tool["name"] for one in tools.derived}
+            names = {(one.program.name, *one.command.path): one.tool["name"] for one in tools.derived}
             yield self.said("cli"), "cli", {"programs": read["cli"], "tools": names}
         if read["mcp"]:
             yield self.said("mcp"), "mcp", {"servers": read["mcp"]}

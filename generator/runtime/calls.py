@@ -13,7 +13,7 @@ from . import argv, places, strays
 from .process import Child, Output
 from .strictjson import too_deep, unique
 from .tools import Derived
-from .verbs import Json, needs
+from .verbs import Json
 from .warden import GRACE, Warden
 
 KEPT_BYTES = 256 * 2**10
@@ -24,16 +24,16 @@ _PULSE = 2
 class Call:
     """A started program. Raises ValueError, with the reason, when the call is refused."""
 
-    def __init__(self, tool: Derived, entry: Json, arguments: object, plugin: str, project: str, warden: Warden):
-        words = argv.build(tool, entry, arguments)
-        for need in needs(tool.command):
+    def __init__(self, tool: Derived, arguments: object, plugin: str, project: str, warden: Warden):
+        words = argv.build(tool, arguments)
+        for need in tool.command.requires:
             _require(need, plugin, project)
-        start = places.command(entry.get("run") or [tool.program], plugin, project)
+        start = places.command(tool.program.run or [tool.program.name], plugin, project)
         if start[0].lower().endswith((".cmd", ".bat")) and re.search(r'["%^&|<>!()\r\n]', "".join(words)):
             raise ValueError('Windows runs this program through a shell, so a value cannot hold any of "%^&|<>!()')
         self.cancelled = False
-        self._names = entry.get("exit", {})
-        self._spawns = tool.command.get("effect") == "spawn"
+        self._names = tool.program.exit_codes
+        self._spawns = tool.command.effect == "spawn"
         self._warden = warden
         self._mark = os.urandom(8).hex()
         warden.watch(self._mark)

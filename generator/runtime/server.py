@@ -34,8 +34,7 @@ class Server:
     """One thread reads requests and starts programs; each call then waits in a thread of its own."""
 
     def __init__(self, contract: Json, plugin: str, timeout: float) -> None:
-        self._programs = contract.get("cli", {})
-        self._tools = {found.tool["name"]: found for found in derive(contract.get("plugin", ""), self._programs)}
+        self._tools = {one.tool["name"]: one for one in derive(contract.get("plugin", ""), contract.get("cli", {}))}
         self._plugin, self._timeout = plugin, timeout
         self._info = {"name": contract.get("plugin", "plugin"), "version": _version(plugin)}
         self._calls: dict[object, Call] = {}
@@ -153,7 +152,7 @@ class Server:
             if len(self._calls) >= MAX_CALLS:
                 raise ValueError(f"the limit of {MAX_CALLS} calls are running; wait for one to finish")
             project = places.project(self._plugin, request.meta)
-            call = Call(tool, self._programs[tool.program], arguments, self._plugin, project, self._warden)
+            call = Call(tool, arguments, self._plugin, project, self._warden)
         except (ValueError, OSError) as refusal:
             text = f"{name} was not run: {refusal}"
             reply(self._answer(request, {"content": [{"type": "text", "text": text}], "isError": True}))

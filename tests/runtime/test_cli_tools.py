@@ -8,12 +8,12 @@ from generator.runtime import argv, tools
 
 def derived(*commands, program="acme", **entry):
     entry["commands"] = [{"path": ["go"], "summary": "Go", **command} for command in commands]
-    return tools.derive("acme", {program: entry}), entry
+    return tools.derive("acme", {program: entry})
 
 
 def words(command, arguments, **entry):
-    (tool,), entry = derived(command, **entry)
-    return argv.build(tool, entry, arguments)
+    (tool,) = derived(command, **entry)
+    return argv.build(tool, arguments)
 
 
 @pytest.mark.parametrize(
@@ -26,11 +26,11 @@ def words(command, arguments, **entry):
     ],
 )
 def test_a_tool_is_named_after_its_program_and_path(program, path, name):
-    assert derived({"path": path}, program=program)[0][0].tool["name"] == name
+    assert derived({"path": path}, program=program)[0].tool["name"] == name
 
 
-def test_serving_hidden_and_opted_out_verbs_have_no_tool():
-    assert derived({"effect": "serve"}, {"hidden": True}, {"tool": False})[0] == []
+def test_serving_and_opted_out_verbs_have_no_tool():
+    assert derived({"effect": "serve"}, {"tool": False}) == []
 
 
 def test_two_verbs_with_one_name_are_refused():
@@ -49,13 +49,13 @@ def test_two_verbs_with_one_name_are_refused():
     ],
 )
 def test_effects_become_annotations(effect, hints):
-    annotations = derived({"effect": effect})[0][0].tool["annotations"]
+    annotations = derived({"effect": effect})[0].tool["annotations"]
     assert tuple(annotations.get(f"{name}Hint") for name in ("readOnly", "destructive", "openWorld")) == hints
 
 
 def test_property_names_are_distinct_and_suit_every_harness():
     options = {name: {} for name in ("dry-run", "größe", "grüße", "x" * 70, "x" * 71)}
-    schema = derived({"options": options, "positionals": ["<DRY RUN>", "<File>", "<FILE>"]})[0][0].tool["inputSchema"]
+    schema = derived({"options": options, "positionals": ["<DRY RUN>", "<File>", "<FILE>"]})[0].tool["inputSchema"]
     jsonschema.Draft202012Validator.check_schema(schema)
     assert list(schema["properties"])[:4] == ["dry_run_arg", "file", "file_2", "dry-run"]
     assert sum(bool(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name)) for name in schema["properties"]) == 8
@@ -63,7 +63,7 @@ def test_property_names_are_distinct_and_suit_every_harness():
 
 def test_a_tool_default_is_stated_and_applied_until_the_call_says_otherwise():
     command = {"options": {"detach": {"type": "boolean"}}, "toolDefaults": {"detach": True}}
-    detach = derived(command)[0][0].tool["inputSchema"]["properties"]["detach"]
+    detach = derived(command)[0].tool["inputSchema"]["properties"]["detach"]
     assert detach == {"type": "boolean", "default": True, "description": "(default: true)"}
     assert [words(command, call) for call in ({}, {"detach": False})] == [["go", "--detach"], ["go"]]
 
@@ -108,7 +108,7 @@ def test_each_parser_gets_the_words_that_it_needs(syntax, arguments, expected):
 
 
 @pytest.mark.parametrize(
-    ("syntax", "arguments", "said"),
+    ("syntax", "arguments", "reason"),
     [
         ("plain", {"first": "-x"}, "take it for a flag"),
         ("plain", {"e": "-x"}, "take it for a flag"),
@@ -128,8 +128,8 @@ def test_each_parser_gets_the_words_that_it_needs(syntax, arguments, expected):
         ("click", [], "must be an object"),
     ],
 )
-def test_a_call_that_would_be_misread_is_refused_with_the_reason(syntax, arguments, said):
-    with pytest.raises(ValueError, match=re.escape(said)):
+def test_a_call_that_would_be_misread_is_refused_with_the_reason(syntax, arguments, reason):
+    with pytest.raises(ValueError, match=re.escape(reason)):
         words(VERB, arguments, syntax=syntax, fileChars="@")
 
 
@@ -139,9 +139,9 @@ def test_a_missing_required_argument_is_refused():
 
 
 def test_a_value_cannot_become_a_verb():
-    (tool,), entry = derived({"positionals": ["[name]"]}, {"path": ["go", "purge"], "tool": False})
+    (tool,) = derived({"positionals": ["[name]"]}, {"path": ["go", "purge"], "tool": False})
     with pytest.raises(ValueError, match="would run that verb"):
-        argv.build(tool, entry, {"name": "purge"})
+        argv.build(tool, {"name": "purge"})
 
 
 def test_a_verb_may_have_its_own_wait_for_previous():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generator.sources.cli.form import normal_command
+from generator.runtime.verbs import Command
 from generator.sources.cli.help import Help
 from generator.sources.cli.pin import disagreements
 
@@ -52,7 +52,7 @@ options:
 
 
 def faults(page, commands=COMMANDS):
-    commands = [normal_command(command) for command in commands]
+    commands = [Command.from_json(command) for command in commands]
     found = Help(commands, ["acme", "bin/acme", "--help"])
     found.add(page, ())
     return "\n".join(disagreements(commands, found))

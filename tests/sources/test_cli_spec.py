@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from generator import build_parser
 from generator.core.errors import InputError
-from generator.runtime import verbs
+from generator.runtime.verbs import Command
 from tests.support.projects import ROOT, Project
 
 CASE = ROOT / "tests/cases/nineteen-tools"
@@ -135,17 +135,18 @@ def test_an_option_that_all_verbs_share_is_described_once(project):
     ],
 )
 def test_positionals_are_written_as_usage_prints_them(written, name, required, multiple):
-    found = verbs.positional(written)
-    assert (found["name"], found["required"], found.get("multiple", False)) == (name, required, multiple)
+    (positional,) = Command.from_json({"path": [], "summary": "", "positionals": [written]}).positionals
+    assert (positional.name, positional.required, positional.multiple) == (name, required, multiple)
 
 
 @given(st.lists(st.text("<>[].… a-É#|\n", max_size=9), max_size=4))
 def test_any_positional_is_refused_or_gives_a_legal_property_of_its_own(written):
     try:
-        keys = [p.key for p in verbs.parameters({"path": [], "positionals": written, "options": {"a": {}}})]
+        command = Command.from_json({"path": [], "summary": "", "positionals": written, "options": {"a": {}}})
     except ValueError as error:
         assert "is not one positional" in str(error)
     else:
+        keys = [option.key for option in command.parameters]
         assert len(set(keys)) == len(keys)
         assert all(key.isascii() and key.isidentifier() for key in keys)
 

@@ -52,25 +52,23 @@ def draw(schema, rng):
 
 def meant(derived, arguments):
     """Each flag with the words of each use, and each positional's words. Written from the schema's point of view."""
-    from generator.runtime.verbs import parameters
-
     flags, positionals = {}, []
-    for parameter in parameters(derived.command):
+    for parameter in derived.command.parameters:
         if (value := arguments.get(parameter.key)) is None:
             continue
-        spec, flag = parameter.spec, parameter.flag
+        flag = parameter.flag
         if not flag:
             positionals += [[parameter.name, flat(value)]] if flat(value) else []
             continue
-        if spec["type"] == "count":
+        if parameter.type == "count":
             uses = [[]] * value
-        elif value is False and "negation" in spec:
-            flag, uses = spec["negation"], [[]]
+        elif value is False and parameter.negation:
+            flag, uses = parameter.negation, [[]]
         else:
-            uses = [flat(one) for one in (value if spec.get("multiple") else [value]) if one is not False]
+            uses = [flat(one) for one in (value if parameter.multiple else [value]) if one is not False]
         if uses:
-            flags[f"{parameter.depth} {flag}"] = uses
-    return {"path": derived.command["path"], "flags": flags, "positionals": positionals}
+            flags[f"{derived.command.depth_of(parameter)} {flag}"] = uses
+    return {"path": derived.command.path, "flags": flags, "positionals": positionals}
 
 
 def flat(value):
@@ -92,7 +90,7 @@ def check(python, target, name, entry, cwd, calls):
         for _ in range(calls):
             arguments = draw(derived.tool["inputSchema"], rng)
             try:
-                built.append((argv.build(derived, entry, arguments), meant(derived, arguments)))
+                built.append((argv.build(derived, arguments), meant(derived, arguments)))
             except ValueError as error:
                 refused.append(str(error))
         assert len(built) > before, f"no call of {derived.tool['name']} was accepted"

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 from generator.contract.model import Change, Impact
 from generator.core.schema import quoted
 from generator.core.values import Json
-from generator.runtime.verbs import flag
+from generator.runtime.verbs import Program
 
 _TEXT = ("summary", "description", "metavar", "examples")
+# These fields name an entry or hold its parts, which are entries of their own.
+_PARTS = ("exit", "commands", "path", "positionals", "options", "required")
 _EFFECTS = ["read", "write", "spawn", "destructive", None]
 _TIERS = ["T1", "T2", "T3", "T4"]
 
@@ -23,13 +25,13 @@ class Entry(NamedTuple):
 
 
 def entries(contract: Json) -> dict[str, Entry]:
-    programs = {f"cli {name}": _program(name, program) for name, program in contract["cli"].items()}
+    programs = {f"cli {name}": _program(Program.from_json(name, entry)) for name, entry in contract["cli"].items()}
     requirements = {f"requires {r['id']}": Entry("requirement", r["id"], r) for r in contract.get("requirements", ())}
     return programs | requirements
 
 
-def structure(found: dict[str, Entry]) -> Json:
-    return {key: [_without(entry.fields, *_TEXT), structure(entry.parts)] for key, entry in found.items()}
+def structure(by_key: dict[str, Entry]) -> Json:
+    return {key: [_without(entry.fields, *_TEXT), structure(entry.parts)] for key, entry in by_key.items()}
 
 
 def compare(old: dict[str, Entry], new: dict[str, Entry]) -> Iterator[Change]:
@@ -53,21 +55,21 @@ def compare(old: dict[str, Entry], new: dict[str, Entry]) -> Iterator[Change]:
             yield from compare(old[key].parts, parts)
 
 
-def _program(name: str, program: Json) -> Entry:
-    parts = {f"exit {key}": Entry("exit code", f"{name} {key}", {"code": n}) for key, n in program["exit"].items()}
-    for command in program["commands"]:
-        verb = " ".join([name, *command["path"]])
+def _program(program: Program) -> Entry:
+    codes = program.exit_codes.items()
+    parts = {f"exit {label}": Entry("exit code", f"{program.name} {label}", {"code": code}) for label, code in codes}
+    for command in program.commands:
+        verb = program.verb(command)
         parameters = {
-            f"{position:04}": Entry("argument", f"{verb} {positional['name']}", positional)
-            for position, positional in enumerate(command["positionals"])
+            f"{position:04}": Entry("argument", f"{verb} {positional.name}", positional.to_json())
+            for position, positional in enumerate(command.positionals)
         }
-        for key, option in command["options"].items():
-            fields = option | {"required": key in command["required"]}
-            parameters[f"--{key}"] = Entry("flag", f"{verb} {flag(key, option)}", fields)
-        parts[f"verb {verb}"] = Entry(
-            "verb", verb, _without(command, "path", "positionals", "options", "required"), parameters
-        )
-    return Entry("program", name, _without(program, "exit", "commands"), parts)
+        for option in command.options:
+            fields = option.to_json() | {"required": option.required}
+            parameters[f"--{option.name}"] = Entry("flag", f"{verb} {option.flag}", fields)
+        fields = command._replace(positionals=[], options=[]).to_json()
+        parts[f"verb {verb}"] = Entry("verb", verb, _without(fields, *_PARTS), parameters)
+    return Entry("program", program.name, _without(program._replace(commands=[]).to_json(), *_PARTS), parts)
 
 
 def _without(fields: Json, *keys: str) -> Json:
@@ -75,7 +77,7 @@ def _without(fields: Json, *keys: str) -> Json:
 
 
 def _impact(field: str, old: Any, new: Any) -> Impact:
-    """Additive when every call that worked still does the same."""
+    """A change is additive when every call that worked still does the same."""
     match field:
         case "choices":
             safe = new is None or (old is not None and set(old) <= set(new))

@@ -6,8 +6,8 @@ from generator.config import Config, Source
 from generator.core import schema
 from generator.core.errors import InputError, shown, suggestion
 from generator.core.values import Json
+from generator.runtime.verbs import Command, Program
 from generator.sources.cli import spec
-from generator.sources.cli.form import normal_command, normal_program
 from generator.system.cache import Trace
 
 
@@ -15,22 +15,24 @@ def read(source: Source, config: Config, trace: Trace) -> Json:
     if source.spec:
         for name in filter(None, [source.spec, source.messages]):
             trace.file(config.root / name)
-        program = spec.load(config.root / source.spec, config.root / source.messages if source.messages else None)
+        written = spec.load(config.root / source.spec, config.root / source.messages if source.messages else None)
     else:
         from generator.sources.cli.parser import read as read_parser
 
-        program = read_parser(source, config, trace)
+        written = read_parser(source, config, trace)
+    program = Program.from_json(source.name, written)
     if source.help:
         from generator.sources.cli.pin import check
 
-        check(program["commands"], source, config, trace)
-    commands = [c for c in _annotated(program["commands"], source, config) if not _excluded(c["path"], source)]
-    codes = {name: code for name, code in program.get("exit", {}).items() if code not in source.exit.values()}
-    return normal_program(program | {"commands": commands, "exit": codes | dict(source.exit), "run": list(source.run)})
+        check(program.commands, source, config, trace)
+    commands = _annotated(program.commands, source, config)
+    visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
+    codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}
+    return program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
 
 
-def _annotated(commands: list[Json], source: Source, config: Config) -> list[Json]:
-    by_verb = {" ".join(command["path"]): command for command in commands}
+def _annotated(commands: list[Command], source: Source, config: Config) -> list[Command]:
+    by_verb = {" ".join(command.path): command for command in commands}
     faults = []
     for written, additions in source.verbs.items():
         verb = " ".join(written.split())
@@ -39,7 +41,7 @@ def _annotated(commands: list[Json], source: Source, config: Config) -> list[Jso
             hint = 'the program has no verbs, so its key is ""' if list(by_verb) == [""] else suggestion(verb, by_verb)
             faults.append(f"{at}: no such verb; {hint}")
         else:
-            by_verb[verb] = normal_command(by_verb[verb] | additions)
+            by_verb[verb] = Command.from_json(by_verb[verb].to_json() | additions)
             faults += (f"{at}.{fault}" for fault in spec.tool_default_faults(by_verb[verb]))
         if len(faults) >= 10:
             break

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from generator.core.values import Json
+from generator.runtime.verbs import Command
 
 Path = tuple[str, ...]
 
@@ -19,12 +19,12 @@ _MAX_LINE = 20_000
 
 
 class Help:
-    """What the pages say. A flag belongs to the verb whose entry or page it is in, or else to `()`."""
+    """The verbs and flags in the pages. A flag belongs to the verb whose entry or page it is in, or else to `()`."""
 
-    def __init__(self, commands: Sequence[Json], names: Sequence[str]) -> None:
-        self.known = {tuple(c["path"][: depth + 1]): None for c in commands for depth in range(len(c["path"]))}
-        self._verbs = {tuple(command["path"]) for command in commands}
-        self._aliases = {(*c["path"][:-1], a): tuple(c["path"]) for c in commands for a in c.get("aliases", ())}
+    def __init__(self, commands: Sequence[Command], names: Sequence[str]) -> None:
+        self.known = {tuple(c.path[: depth + 1]): None for c in commands for depth in range(len(c.path))}
+        self._verbs = {tuple(command.path) for command in commands}
+        self._aliases = {(*c.path[:-1], a): tuple(c.path) for c in commands for a in c.aliases}
         self._programs = {PurePath(name).stem for name in names if not name.startswith("-")}
         self._ending_in: dict[str, list[Path]] = defaultdict(list)
         for path in self.known:
@@ -34,31 +34,31 @@ class Help:
         self.offered: dict[Path, set[str]] = defaultdict(set)
         """The flags in a synopsis, as opposed to those in prose, which may be another program's."""
         self.shorts: dict[str, set[str]] = {}
-        self.strangers: set[Path] = set()
+        self.unknown_verbs: set[Path] = set()
         """Unknown words that are listed the way that verbs are."""
 
     def mentions(self, path: Path, flag: str) -> bool:
         return any(flag in self._mentioned[path[:depth]] for depth in range(len(path) + 1))
 
     def add(self, page: str, owner: Path) -> None:
-        """Take in the help of `owner`."""
+        """Records the verbs and flags in the help of `owner`."""
         page = re.sub(r"--\[no-\]([\w-]+)", r"--\1 --no-\1", re.sub("[│┃]", " ", page))
         earlier: set[Path] = set()
         for section in re.split(_HEADING, page):
             paragraphs = ([row[:_MAX_LINE] for row in part.splitlines()] for part in re.split(r"\n\s*\n", section))
             listed = {path for lines in paragraphs for path in self._listed(filter(str.strip, lines), owner)}
             unknown = {path for path in listed if path not in self.known and path not in self._aliases}
-            strangers = {path for path in unknown if path[-1] not in ("help", "completion")}
+            unknown_verbs = {path for path in unknown if path[-1] not in ("help", "completion")}
             verbs = (listed & self._verbs) - {owner}
             new, repeated = len(verbs - earlier), len(verbs & earlier)
             # A later section of aliases, examples or values has rows that look like verbs, but adds few.
-            if not earlier or re.match(_OF_VERBS, section) or (new > repeated and new >= len(strangers)):
+            if not earlier or re.match(_OF_VERBS, section) or (new > repeated and new >= len(unknown_verbs)):
                 earlier |= verbs
                 self.named |= listed - unknown
-                self.strangers |= strangers
+                self.unknown_verbs |= unknown_verbs
 
     def _listed(self, lines: Iterable[str], page: Path) -> Iterator[Path]:
-        """What a paragraph lists in the way of verbs. Records its flags."""
+        """Yields what a paragraph lists as if it were a verb, and records the paragraph's flags."""
         within: list[tuple[int, Path]] = [(-1, page)]
         layouts: set[tuple[int, bool]] = set()
         unknown: list[tuple[tuple[int, bool], Path]] = []
@@ -77,7 +77,7 @@ class Help:
             outer = () if called else within[-1][1]
             path, rest = self._verb(outer, words)
             if path == outer and not called:
-                path, rest = max((path, rest), self._verb(page, words), key=lambda found: -len(found[1]))
+                path, rest = max((path, rest), self._verb(page, words), key=lambda match: -len(match[1]))
             bare = sum(1 for word in rest if re.fullmatch(_BARE + "[.,]?", word))
             is_entry = called or (len(rest) < len(words) and (indent > 0 or bare < 2))
             if is_entry:
@@ -115,7 +115,7 @@ class Help:
         return words, False
 
     def _verb(self, path: Path, words: list[str]) -> tuple[Path, list[str]]:
-        """Follow the words for as long as they spell a verb; `[options]` may come between them."""
+        """Returns the longest verb that the words spell, and the words left. `[options]` may come between them."""
         rest = words
         brackets = 0
         for index, word in enumerate(words):

@@ -13,7 +13,6 @@ from generator.config import Config, Source
 from generator.core.errors import SourceError, last_lines, shown
 from generator.core.values import Json
 from generator.sources import environment, interpreter, running
-from generator.sources.cli.form import normal_command
 from generator.sources.parser_reader.parts import MASK
 from generator.system.cache import Trace
 
@@ -25,7 +24,7 @@ _NO_DEFAULT = rf"(?i)\s*[(\[]default(?:s to| is|:|=)?\s*['\"`]?{MASK}['\"`]?\.?[
 
 
 def read(source: Source, config: Config, trace: Trace) -> Json:
-    """The program as a spec, with its commands in normal form."""
+    """Returns the program as a spec."""
     argv = ["python", str(_READER), str(source.parser)]
     if source.inputs is not None:
         running.watch(source, config, trace, argv)
@@ -34,7 +33,7 @@ def read(source: Source, config: Config, trace: Trace) -> Json:
         here, elsewhere = pool.map(lambda other: _ask(source, config, argv, other), (False, True))
     _declare(here["watched"], source, config, trace)
     program: Json = _common(here["program"], elsewhere["program"])
-    return program | {"commands": [normal_command(command) for command in program["commands"]]}
+    return program
 
 
 def _ask(source: Source, config: Config, argv: list[str], other: bool) -> Json:
@@ -80,11 +79,11 @@ def _declare(watched: Json, source: Source, config: Config, trace: Trace) -> Non
 
 
 def _common(here: Any, elsewhere: Any) -> Any:
-    """The structure as it is here, with only the values and words on which both machines agree."""
+    """Returns the structure as it is here, with only the values and words on which both machines agree."""
     if isinstance(here, list):
         others = {json.dumps(_identity(item)): item for item in elsewhere}
         return [_common(item, others.get(json.dumps(_identity(item)), item)) for item in here]
-    found = {}
+    common = {}
     for key, value in here.items():
         other = elsewhere.get(key)
         if key == "options":
@@ -95,8 +94,8 @@ def _common(here: Any, elsewhere: Any) -> Any:
             value = re.sub(_NO_DEFAULT, "", _agreed(value, other or "")).strip()
         elif key in _VALUES and value != other:
             continue
-        found[key] = value
-    return found
+        common[key] = value
+    return common
 
 
 def _identity(item: Json) -> object:
@@ -106,7 +105,7 @@ def _identity(item: Json) -> object:
 def _agreed(here: str, elsewhere: str) -> str:
     if here.split() == elsewhere.split():
         return here
-    ours, theirs = re.split(_TOKEN, here), re.split(_TOKEN, elsewhere)
-    edits = difflib.SequenceMatcher(None, ours, theirs).get_opcodes()
-    text = "".join("".join(ours[start:end]) if tag == "equal" else MASK for tag, start, end, _, _ in edits)
+    words, other_words = re.split(_TOKEN, here), re.split(_TOKEN, elsewhere)
+    edits = difflib.SequenceMatcher(None, words, other_words).get_opcodes()
+    text = "".join("".join(words[start:end]) if tag == "equal" else MASK for tag, start, end, _, _ in edits)
     return re.sub(rf"{MASK}(?:[ ,]*{MASK})+", MASK, text)

@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from generator.config import Config, Source
 from generator.core import schema
 from generator.core.errors import InputError, shown
-from generator.core.values import Json
-from generator.runtime import verbs
+from generator.runtime.verbs import Command
 from generator.sources import running
 from generator.sources.cli.help import Help, Path
 from generator.system.cache import Trace
@@ -22,10 +21,10 @@ _HELP_PER_VERB = (
 _ALWAYS = {"--help", "-h", "--version", "-V"}
 
 
-def check(commands: list[Json], source: Source, config: Config, trace: Trace) -> None:
+def check(commands: list[Command], source: Source, config: Config, trace: Trace) -> None:
     top = running.help_text(source, config, trace, source.help)
-    found = Help(commands, [source.name, *source.help])
-    found.add(top, ())
+    pages = Help(commands, [source.name, *source.help])
+    pages.add(top, ())
     if source.help[-1] in ("--help", "-h") and re.search(_HELP_PER_VERB, top):
 
         def page(path: Path) -> str:
@@ -34,43 +33,41 @@ def check(commands: list[Json], source: Source, config: Config, trace: Trace) ->
         *program, ask = source.help
         unwatched = Trace(trace.cache, config.root)
         with ThreadPoolExecutor(4) as pool:
-            for depth in range(1, max((len(path) for path in found.known), default=0) + 1):
-                paths = [path for path in found.known if len(path) == depth and path in found.named]
+            for depth in range(1, max((len(path) for path in pages.known), default=0) + 1):
+                paths = [path for path in pages.known if len(path) == depth and path in pages.named]
                 for path, text in zip(paths, pool.map(page, paths), strict=True):
                     if path == ("help",) and text == top:  # it has no page of its own to hold its flags
-                        commands = [command for command in commands if command["path"] != ["help"]]
+                        commands = [command for command in commands if command.path != ["help"]]
                     else:
-                        found.add(text, path)
-    if faults := list(disagreements(commands, found))[: schema.MAX_REPORTED]:
+                        pages.add(text, path)
+    if faults := list(disagreements(commands, pages))[: schema.MAX_REPORTED]:
         where = shown(config.root / source.spec if source.spec else config.file)
         remedy = f'make the spec and `{shlex.join(source.help)}` agree, or give it "hidden": true in the spec'
         raise InputError(*(f"{where}: {fault}; {remedy}" for fault in faults))
 
 
-def disagreements(commands: list[Json], found: Help) -> Iterator[str]:
-    accepted: dict[Path, set[str]] = {(): {word for path in found.known for word in path}}
+def disagreements(commands: list[Command], pages: Help) -> Iterator[str]:
+    accepted: dict[Path, set[str]] = {(): {word for path in pages.known for word in path}}
     for command in commands:
-        path = tuple(command["path"])
-        options = command["options"].items()
-        flags = {flag for name, o in options for flag in (*verbs.spellings(name, o), o.get("negation", ""))}
+        path = tuple(command.path)
+        flags = {flag for option in command.options for flag in (*option.spellings, option.negation)}
         for depth in range(len(path) + 1):
-            accepted.setdefault(path[:depth], set()).update(flags, path, command.get("aliases", ()))
-        if command.get("hidden"):
+            accepted.setdefault(path[:depth], set()).update(flags, path, command.aliases)
+        if command.hidden:
             continue
-        if path and path not in found.named:
+        if path and path not in pages.named:
             yield f'the verb "{" ".join(path)}" is in the spec but not in the help'
             continue
-        for name, option in options:
-            flag = verbs.flag(name, option)
-            short = "-" + option["short"] if "short" in option else None
-            if not option.get("hidden") and not any(found.mentions(path, word) for word in (flag, short) if word):
+        for option in command.options:
+            flag, short = option.flag, option.short and f"-{option.short}"
+            if not option.hidden and not any(pages.mentions(path, word) for word in (flag, short) if word):
                 yield f"{flag}{_of(path)} is in the spec but not in the help"
-            elif short and short not in (listed := found.shorts.get(flag, {short})):
+            elif short and short not in (listed := pages.shorts.get(flag, {short})):
                 yield f"{flag}{_of(path)} is {short} in the spec but {min(listed)} in the help"
-    for path, flags in found.offered.items():
+    for path, flags in pages.offered.items():
         for flag in sorted(flags - accepted.get(path, set()) - _ALWAYS):
             yield f"{flag}{_of(path)} is in the help but not in the spec"
-    for path in sorted(found.strangers):
+    for path in sorted(pages.unknown_verbs):
         yield f'the verb "{" ".join(path)}" is in the help but not in the spec'
 
 
