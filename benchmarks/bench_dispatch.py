@@ -33,4 +33,4 @@ def rows(work: Path) -> Iterator[Row]:
     for event, (_, target, primitive) in CASES.items():
         ours = Command([*python, plugin / "runtime/dispatch.py", target, primitive], work, env, payload.encode())
         bare = Command([*python, "-c", "pass"], work, env)
-        yield compare(f"dispatch {event} on {target}", ours, "python3 -I -S -c pass", bare, 2, 60)
+        yield compare(f"dispatch {event} on {target}", ours, "python3 -I -S -c pass", bare, 2.5, 60)

@@ -46,7 +46,8 @@ def bus(kind, **properties):
         ("sleep 600 & echo no >&2; exit 2", False, "no"),
         ("yes | head -c 3000000; exit 2", False, "gave no reason"),
         ("sleep 600", True, "timed out"),
-        ("exit 1", True, None),
+        ("exit 1", True, "exit code 1"),
+        ("exit 1", False, None),
     ],
 )
 def test_a_gate_throws_its_reason(tmp_path, script, hard, thrown):

@@ -1,14 +1,16 @@
+import ast
 import json
 import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
+from generator.core.resources import PACKAGE
+from generator.runtime import denials
 from generator.runtime.loops import MAX_BLOCKS
-from tests.support.processes import is_running
+from tests.support.processes import eventually, is_running
 from tests.support.wired import HOOKED, Wired, need
 
 TOOLS = {
@@ -19,12 +21,8 @@ TOOLS = {
 CALL = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
 
 
-def ended(pid_file):
-    for _ in range(100):
-        if not is_running(int(pid_file.read_text())):
-            return True
-        time.sleep(0.02)
-    return False
+def assert_ended(pid_file):
+    eventually(lambda: not is_running(int(pid_file.read_text())))
 
 
 @pytest.mark.parametrize("target", HOOKED)
@@ -100,19 +98,19 @@ def test_handlers_run_in_order_and_the_first_block_wins(tmp_path):
 
 
 FAULTS = {
-    "crashes": ("echo oops >&2; exit 1", "exit code 1", False),
-    "is killed": ("kill -9 $$", "killed by signal 9", True),
-    "hangs": ("sleep 60", "timed out after 1 s", True),
-    "lacks a command": ("no-such-command", "exit code 127", False),
-    "lacks its interpreter": ("", "could not start", True),
-    "is missing": ("", "could not start", True),
+    "crashes": ("echo oops >&2; exit 1", "exit code 1"),
+    "is killed": ("kill -9 $$", "killed by signal 9"),
+    "hangs": ("sleep 60", "timed out after 1 s"),
+    "lacks a command": ("no-such-command", "exit code 127"),
+    "lacks its interpreter": ("", "could not start"),
+    "is missing": ("", "could not start"),
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("hard", [True, False])
-def test_only_a_hard_gate_that_gave_no_answer_fails_closed(tmp_path, fault, hard):
-    script, cause, closed = FAULTS[fault]
+def test_a_handler_that_fails_blocks_only_for_a_hard_gate(tmp_path, fault, hard):
+    script, cause = FAULTS[fault]
     wired = Wired(tmp_path, need("gate", "tool-pre", hard=hard, timeout=1), one=script).gen()
     if fault == "lacks its interpreter":
         wired.write({"plugin/handlers/one": "#!/usr/bin/env no-such-program\n"})
@@ -120,8 +118,74 @@ def test_only_a_hard_gate_that_gave_no_answer_fails_closed(tmp_path, fault, hard
         (wired.plugin / "handlers/one").unlink()
     for target in ["codex"] if fault == "hangs" else HOOKED:
         answer = wired.fire(target, "tool-pre", CALL)
-        assert (answer.code, bool(answer.reason)) == (0, hard and closed)
+        assert (answer.code, bool(answer.reason)) == (0, hard)
         assert cause in (answer.reason or answer.stderr)
+
+
+DENIALS = [
+    '{"decision": "block", "reason": "why"}',
+    '{"reason":"why","decision":"deny"}',
+    '{"permissionDecision": "ask", "permissionDecisionReason": "why"}',
+    '{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "why"}}',
+    '{"hookSpecificOutput": {"decision": {"behavior": "deny", "message": "why"}}}',
+    '{\n  "continue": false,\n  "stopReason": "why"\n}',
+]
+
+
+@pytest.mark.parametrize("around", ["%s", "\ufeff%s", 'checking {"a": 1} {\n%s\ndone', '{"decision": "approve"}%s'])
+@pytest.mark.parametrize("denial", DENIALS)
+def test_a_denial_is_found_in_any_harness_s_form(denial, around):
+    assert denials.reason(around % denial, "") == "why"
+    assert denials.reason(denial[:-2], "") is not None
+    assert denials.reason("", denial) == denials.reason("\0".join(denial), "") == "why"
+
+
+def test_an_allowing_answer_or_a_mention_is_no_denial():
+    nested = {"hookSpecificOutput": {"permissionDecision": "allow", "updatedInput": {"decision": "deny"}}}
+    for text in ["", "nothing to deny", '{"continue": true}', json.dumps(nested), "log " + json.dumps(DENIALS)]:
+        assert denials.reason(text, f"+ unused='{DENIALS[0]}'") is None
+
+
+@pytest.mark.parametrize("hard", [True, False])
+@pytest.mark.parametrize(
+    ("before", "reason"),
+    [("", "why"), ("yes | head -c 3000000", "why"), ("yes | head -c 34000000", "a denial could be missed")],
+)
+def test_a_printed_denial_blocks_only_for_a_hard_gate(tmp_path, hard, before, reason):
+    script = f"{before}\necho '{DENIALS[3]}'"
+    wired = Wired(tmp_path, need("gate", "tool-pre", hard=hard), one=script).gen()
+    for target in ["codex"] if before else HOOKED:
+        answer = wired.fire(target, "tool-pre", CALL)
+        assert reason in answer.reason if hard else answer == (0, {}, "")
+
+
+@pytest.mark.parametrize("hard", [True, False])
+def test_an_unreadable_payload_blocks_only_for_a_hard_gate(tmp_path, hard):
+    wired = Wired(tmp_path, need("gate", "tool-pre", hard=hard)).gen()
+    deep = b'{"a":' * 100_000 + b"1" + b"}" * 100_000
+    for payload in [b"", b"[]", json.dumps(CALL).encode()[:-1], deep, {**CALL, "tool_input": '{"command": "ls'}]:
+        reason = wired.fire("claude-code", "tool-pre", payload).reason
+        assert "could not be read" in reason if hard else reason is None
+    assert wired.fire("claude-code", "tool-pre", {**CALL, "tool_input": "{ ls; }"}).reason is None
+    routes = wired.json("plugin/runtime/routes.json")
+    routes["targets"]["codex"]["tool-pre"]["tools"] = ["Edit"]
+    wired.write({"plugin/runtime/routes.json": routes})
+    reasons = [wired.fire("codex", "tool-pre", payload).reason for payload in (b"{", {}, CALL)]
+    assert list(map(bool, reasons)) == [hard, hard, False]
+
+
+@pytest.mark.parametrize("target", ["codex", "gemini"])
+def test_a_turn_ends_although_no_payload_can_be_read(tmp_path, target):
+    wired = Wired(tmp_path, need("gate", "turn-end", hard=True), listed=HOOKED).gen()
+    reasons = [wired.fire(target, "turn-end", b"{").reason for _ in range(MAX_BLOCKS + 1)]
+    assert list(map(bool, reasons)) == [True] * MAX_BLOCKS + [False]
+
+
+def test_claude_s_powershell_is_a_shell(tmp_path):
+    wired = Wired(tmp_path, need("gate", "tool-pre"), need("watch", "shell-exec", "after")).gen()
+    for event, name in (("tool-pre", "one"), ("tool-post", "after")):
+        wired.fire("claude-code", event, {**CALL, "tool_name": "PowerShell"})
+        assert [(seen := wired.seen(name))["toolClass"], seen["command"]] == ["shell", "ls"]
 
 
 def test_a_signal_never_blocks_whatever_it_says(tmp_path):
@@ -143,7 +207,7 @@ def test_a_flood_is_cut_and_still_blocks(tmp_path):
 def test_a_child_left_behind_delays_nothing_and_is_ended(tmp_path):
     wired = Wired(tmp_path, need("gate", "turn-end"), one='sleep 600 & echo $! > "$RECORDS/pid"; exit 2').gen()
     assert wired.fire("claude-code", "turn-end").reason
-    assert ended(wired.records / "pid")
+    assert_ended(wired.records / "pid")
 
 
 def test_a_handler_ends_with_the_dispatcher(tmp_path):
@@ -152,10 +216,9 @@ def test_a_handler_ends_with_the_dispatcher(tmp_path):
     ).gen()
     argv = [sys.executable, "-I", "-S", wired.plugin / "runtime/dispatch.py", "codex", "session-end"]
     with subprocess.Popen(argv, env=wired.env, stdin=subprocess.DEVNULL) as dispatcher:
-        while not (wired.records / "up").exists() and dispatcher.poll() is None:
-            time.sleep(0.05)
+        eventually((wired.records / "up").exists)
         dispatcher.send_signal(signal.SIGTERM)
-    assert ended(wired.records / "pid")
+    assert_ended(wired.records / "pid")
 
 
 def test_session_start_text_from_several_handlers_reaches_the_model_as_one_answer(tmp_path):
@@ -258,7 +321,7 @@ def test_handlers_run_in_the_project_s_folder_after_claude_has_left_it(tmp_path)
 
 
 def test_the_bundle_is_found_from_the_dispatcher_and_never_written_to(tmp_path):
-    shadows = {f"plugin/{name}.py": "raise SystemExit(3)\n" for name in ("shlex", "_json", "__future__")}
+    shadows = {f"plugin/{name}.py": "raise SystemExit(3)\n" for name in ("shlex", "json", "__future__")}
     wired = Wired(tmp_path, need("gate", "turn-end"), files=shadows, one='echo "$PLUGIN_ROOT" >&2; exit 2').gen()
     before = sorted(wired.root.rglob("*"))
     assert wired.fire("gemini", "turn-end", PLUGIN_ROOT="/another").reason == str(wired.plugin)
@@ -271,4 +334,11 @@ def test_a_dispatch_loads_no_slow_module(tmp_path):
     done = subprocess.run(argv, env=wired.env, input=json.dumps(CALL), capture_output=True, text=True, check=True)
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert wired.seen() and "runtime.dispatcher" in loaded
-    assert not loaded & {"json", "re", "typing", "enum", *(["subprocess"] if sys.platform == "linux" else [])}
+    assert not loaded & {"typing", "hashlib", "shlex"}
+
+
+def test_the_runtime_imports_no_private_module():
+    nodes = [node for path in (PACKAGE / "runtime").glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
+    names = {alias.name for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for alias in node.names}
+    names |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    assert {name for name in names if name.startswith("_") or "._" in name} == {"__future__"}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generator.runtime import payload, quickjson, reads
+from generator.runtime import payload, reads
 
 CLASSES = {"read": ["Read"], "write": ["Edit"], "shell": ["Bash"]}
 PATCH = "*** Begin Patch\r\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n*** Delete File: d:e\n"
@@ -40,20 +40,9 @@ def test_a_command_is_one_string_however_it_came(arguments):
 
 @given(st.sampled_from(["Read", "Edit", "Bash", None]), VALUES, VALUES)
 def test_any_payload_gives_fields_of_the_promised_types(tool, arguments, other):
-    raw = payload.parse(json.dumps({"tool_name": tool or other, "tool_input": arguments, "cwd": other}).encode())
-    found = payload.normalise("tool-post", raw, CLASSES)
-    assert all(isinstance(text, str) and text for text in [*found.pop("paths", ()), *found.values()])
-
-
-@given(st.binary() | VALUES.map(lambda value: json.dumps(value).encode()[:-1]))
-def test_any_bytes_give_an_object(data):
-    assert isinstance(payload.parse(data), dict)
-
-
-@given(VALUES)
-def test_quick_json_agrees_with_the_json_module(value):
-    text = json.dumps(value)
-    assert quickjson.loads(text) == json.loads(text) == json.loads(quickjson.dumps(value).decode())
+    raw = {"tool_name": tool or other, "tool_input": arguments, "cwd": other}
+    fields = payload.normalise("tool-post", raw, CLASSES)
+    assert all(isinstance(text, str) and text for text in [*fields.pop("paths", ()), *fields.values()])
 
 
 @pytest.mark.parametrize(
@@ -69,13 +58,14 @@ def test_quick_json_agrees_with_the_json_module(value):
         ("cat > a <<END\ncat b\nEND", []),
         ("echo 'cat a'; ls category", []),
         ("cat a 'open", ["a"]),
+        ("grep '>' a|cut -d ';' b;head -n 1 >out c \\\n d", ["a", "b", "c", "d"]),
     ],
 )
 def test_the_files_that_a_command_reads_are_inferred(command, paths):
     assert reads.paths(command) == paths
 
 
-@given(st.lists(st.text(min_size=1).map(lambda name: "f" + name), unique=True))
+@given(st.lists(st.text(min_size=1).filter(lambda name: "\\\n" not in name).map(lambda name: "f" + name), unique=True))
 def test_a_quoted_name_comes_back_whole(names):
     assert reads.paths(shlex.join(["cat", *names])) == names
 

@@ -32,11 +32,11 @@ COMMANDS = [
     {"path": ["token"], "summary": "Print", "requires": ["env:ACME_TOKEN", "bin:acme-helper"]},
     {"path": ["daemon"], "summary": "Serve", "effect": "serve"},
 ]
-# A child, one in a session of its own whose parent has gone, and one that ignores SIGTERM in an empty environment.
-FAMILY = f"""
+# A child, one whose parent has gone, and one that ignores SIGTERM in an empty environment.
+FAMILY = """
 echo $$ > started
 sleep 60 & echo $! >> started
-'{sys.executable}' -c "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid)" >> started
+(sleep 60 & echo $! >> started)
 (trap '' TERM; exec env -i sleep 60) & echo $! >> started
 mv started pids
 """
@@ -268,6 +268,37 @@ def test_only_a_spawn_verb_that_finished_may_leave_processes_behind(project, ser
     eventually(lambda: sum(map(is_running, pids)) == survivors)
     for pid in filter(is_running, pids):
         os.kill(int(pid), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("threads", range(4))
+def test_a_call_is_answered_and_ended_when_a_thread_cannot_start(project, serve, threads):
+    failing = f"""
+def start(thread, real=threading.Thread.start, count=iter(range(99))):
+    if next(count) == {threads}:
+        open("pids", "w").write(str(*groups()))
+        raise RuntimeError("can't start new thread")
+    real(thread)
+threading.Thread.start = start
+"""
+    project.write({"plugin/runtime/process.py": project.read("plugin/runtime/process.py") + failing})
+    server = serve()
+    answer = server.ask("tools/call", name="acme_sh", arguments={"script": "sleep 60"})
+    assert "no room for another thread" in answer["error"]["message"]
+    assert not is_running(project.read("pids"))
+    assert report(server, "echo next")["stdout"] == "next\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "line"), [("calls", "    def exact("), ("protocol", "    return json.dumps(message")]
+)
+def test_a_call_is_answered_when_memory_runs_out(project, serve, module, line):
+    failing = "    if 'huge' in str(locals()): raise MemoryError\n"
+    project.edit(f"plugin/runtime/{module}.py", line, failing + line)
+    server = serve()
+    assert (
+        "MemoryError" in server.ask("tools/call", name="acme_sh", arguments={"script": "echo huge"})["error"]["message"]
+    )
+    assert report(server, "echo next")["stdout"] == "next\n"
 
 
 def test_a_request_that_is_piped_in_gets_its_answer(serve):

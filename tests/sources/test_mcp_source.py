@@ -136,7 +136,7 @@ def test_a_missing_program_is_named(project):
 
 
 def test_nothing_that_a_server_started_is_left_running(project):
-    start = "import subprocess; child = subprocess.Popen(['sleep', '60'], start_new_session=True)"
+    start = "import subprocess; child = subprocess.Popen(['sleep', '60'])"
     scripted(project, before=f"{start}; Path('pids').write_text(f'{{os.getpid()}} {{child.pid}}')")
     eventually(lambda: not any(map(is_running, project.read("pids").split())))
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from generator.config import Config, Source
 from generator.core.errors import SourceError
 from generator.core.values import Json
-from generator.runtime.process import Output, Task
+from generator.runtime.process import Output
 from generator.sources import running
 from generator.sources.mcp.listing import Unusable, normalised
 from generator.system.cache import Trace
@@ -36,15 +36,15 @@ def _from_url(source: Source, config: Config, url: str) -> list[Json]:
 
 def _from_command(source: Source, config: Config, launch: running.Launch) -> list[Json]:
     child = running.start(source, config, source.command, launch, fed=True)
-    stderr = Output(child.stderr, _KEPT_STDERR)
 
-    def outlive() -> None:
-        """What a dead server started may hold its pipes open."""
-        child.exited.join(-1)
+    def end_with_server() -> None:
+        """End what a dead server started, which may hold its pipes open."""
+        child.wait(None)
         child.end()
 
-    Task(outlive)
     try:
+        stderr = Output(child, "stderr", _KEPT_STDERR)
+        child.start_thread(end_with_server)
         # Loading the SDK takes as long as starting a server, so the two overlap.
         from generator.sources.mcp import client, transports
 
@@ -53,8 +53,8 @@ def _from_command(source: Source, config: Config, launch: running.Launch) -> lis
         cause = str(error)
     finally:
         child.end()
-    child.exited.join(0.25)
-    stderr.task.join(0.25)
-    if child.code is not None and child.code >= 0:
-        cause = f"exited {child.code}: it {cause}"
+        child.wait(0.25)
+    stderr.settle()
+    if child.process.returncode is not None and child.process.returncode >= 0:
+        cause = f"exited {child.process.returncode}: it {cause}"
     raise running.failure(source, config, source.command, launch.scrub(cause), launch.scrub(stderr.text))

@@ -1,7 +1,5 @@
 """Lists a server's tools through the official SDK, in either era of the protocol."""
 
-import atexit
-import gc
 import logging
 from contextlib import AbstractAsyncContextManager
 from typing import Any
@@ -22,8 +20,6 @@ MAX_PAGES = 2000
 # The SDK logs each failure that it also raises, with a traceback.
 for _name in ("mcp", "client"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
-# Collecting the SDK's models at exit would take half as long as loading them.
-atexit.register(gc.freeze)
 
 
 def list_tools(transport: AbstractAsyncContextManager[Any], timeout: float) -> list[Json]:

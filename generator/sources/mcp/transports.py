@@ -1,7 +1,8 @@
-"""The SDK's pair of streams, over a process that is already running or over HTTP, with a cap on what is read."""
+"""Gives the SDK its pair of streams, over a running process or over HTTP, with a cap on what is read."""
 
 import asyncio
 import contextlib
+import io
 import queue
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -16,7 +17,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from generator.core.documents import MAX_BYTES
-from generator.runtime.process import Child, Task
+from generator.runtime.process import Child
 from generator.sources.mcp.listing import Unusable
 
 _FLOOD = f"sent more than the limit of {MAX_BYTES >> 20} MiB; make it send less"
@@ -32,8 +33,8 @@ async def stdio(child: Child) -> AsyncIterator[Any]:
     loop = asyncio.get_running_loop()
 
     def read() -> None:
-        with contextlib.suppress(RuntimeError):  # the loop has ended
-            for arrival in _messages(child.stdout):
+        with contextlib.suppress(RuntimeError, ValueError):  # the loop has ended, or the pipe was closed
+            for arrival in _messages(child.process.stdout):
                 loop.call_soon_threadsafe(arrivals.put_nowait, arrival)
             loop.call_soon_threadsafe(arrivals.put_nowait, None)
 
@@ -48,14 +49,8 @@ async def stdio(child: Child) -> AsyncIterator[Any]:
         async for item in queued:
             departures.put(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
-    def write() -> None:
-        with contextlib.suppress(OSError), open(child.stdin, "wb") as stream:  # the reader sees a server end
-            while line := departures.get():
-                stream.write(line)
-                stream.flush()
-
-    Task(read)
-    Task(write)
+    child.start_thread(read)
+    child.start_thread(lambda: child.feed(iter(departures.get, b"")))
     try:
         with deliver, incoming, outgoing, queued:
             async with anyio.create_task_group() as group:
@@ -64,14 +59,13 @@ async def stdio(child: Child) -> AsyncIterator[Any]:
                 yield incoming, outgoing
                 group.cancel_scope.cancel()
     finally:
-        child.end()  # first, while what it started can still be traced to it
         departures.put(b"")
 
 
-def _messages(pipe: int) -> Iterator[SessionMessage | Unusable]:
-    """Skips banners and logs, even a banner that lacks its newline."""
+def _messages(pipe: Any) -> Iterator[SessionMessage | Unusable]:
+    """Yield the server's messages, and skip banners and logs, even a banner that lacks its newline."""
     room = MAX_BYTES
-    with open(pipe, "rb") as stream:
+    with io.BufferedReader(pipe) as stream:
         while line := stream.readline(room + 1):
             if (room := room - len(line)) < 0:
                 yield Unusable(_FLOOD)
@@ -94,7 +88,7 @@ def _messages(pipe: int) -> Iterator[SessionMessage | Unusable]:
 
 @contextlib.asynccontextmanager
 async def http(url: str) -> AsyncIterator[Any]:
-    """Streamable HTTP, or the older HTTP+SSE where that is what the address serves."""
+    """Connect by Streamable HTTP, or by the older HTTP+SSE where that is what the address serves."""
     meter = _Meter()
 
     def connect(*_: object, **__: object) -> httpx2.AsyncClient:
