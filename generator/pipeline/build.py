@@ -118,11 +118,13 @@ class _Builder:
 
     def _references(self, read: Mapping[Kind, Json], tools: "OwnTools") -> Iterator[tuple[list[object], str, Json]]:
         """Each one's key, the stem of its name, and its template's values."""
+        from generator.sources.cli import reference as cli_reference
+        from generator.sources.mcp import reference as mcp_reference
+
         if read["cli"]:
-            names = {(one.program.name, *one.command.path): one.tool["name"] for one in tools.derived}
-            yield self.said("cli"), "cli", {"programs": read["cli"], "tools": names}
+            yield self.said("cli"), "cli", cli_reference.page_values(read["cli"], tools.derived)
         if read["mcp"]:
-            yield self.said("mcp"), "mcp", {"servers": read["mcp"]}
+            yield self.said("mcp"), "mcp", mcp_reference.page_values(read["mcp"])
         for package, report in read["api"].items():
             yield self.said("api", name=package), f"{package}.api", {"package": package, "report": report}
         if sources := [source for source in self.config.sources if source.kind == "scripts"]:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from generator.render.templates import Templates
+from generator.sources.mcp.reference import page_values
 from tests.support.schemas import NULL, NUMBER, STRING, record, schemas
 
 TEMPLATES = Templates()
@@ -11,7 +12,7 @@ TEMPLATES = Templates()
 
 def page(schema, **keys):
     tool = {"name": "find", "inputSchema": schema, **keys}
-    return TEMPLATES.render("mcp.md.j2", plugin="acme", servers={"search": {"tools": [tool]}})
+    return TEMPLATES.render("mcp.md.j2", plugin="acme", **page_values({"search": {"tools": [tool]}}))
 
 
 @pytest.mark.parametrize(
