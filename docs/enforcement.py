@@ -1,22 +1,25 @@
 """The tables of what each harness can enforce, from the definitions and the one verdict function."""
 
+from typing import Any
+
 from docs.tables import table
 from generator.harnesses import targets
+from generator.harnesses.requirements import Requirement
 from generator.harnesses.verdict import judge
 from generator.runtime.payload import ALIASES
 
-_TARGETS = [targets.load(name) for name in targets.names()]
+_TARGETS = targets.built_in()
 _EVENTS = [*dict.fromkeys(event for target in _TARGETS for event in target.events), *ALIASES]
 _GATES = [name for name in _EVENTS if any(name in t.events and t.events[name].block for t in _TARGETS)]
 
 
-def _tier(target: targets.Target, **requirement: str) -> str | None:
-    return judge({"minTier": "T4", "hardRequired": False, **requirement}, target).tier
+def _tier(target: targets.Target, **requirement: Any) -> str | None:
+    return judge(Requirement("", **requirement), target).tier
 
 
 def tiers() -> str:
     def cell(target: targets.Target, **requirement: str) -> str:
-        falls_back = requirement.get("event") == "turn-end" and _tier(target, **requirement, fallbackSkill="")
+        falls_back = requirement.get("event") == "turn-end" and _tier(target, **requirement, fallback_skill="skill")
         return _tier(target, **requirement) or ("none; T3 with a fallback" if falls_back else "none")
 
     wanted = {f"gate on `{name}`": {"kind": "blocking-gate", "event": name} for name in _GATES}

@@ -1,86 +1,97 @@
-"""Reads the hooks and servers that a plugin's author wired by hand, which must keep working."""
+"""Reads the manifests, hooks and servers that a plugin's author wrote by hand, which must keep working."""
 
 import posixpath
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from generator.bundle import manifest
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, shown
+from generator.core.errors import InputError
 from generator.core.values import Json
+from generator.harnesses.targets import Target
 
-DEFAULT_HOOKS = "hooks/hooks.json"
-DEFAULT_SERVERS = ".mcp.json"
-STANDARD_SERVERS = "mcp.json"
-EXTENSION = "gemini-extension.json"
-ROOTS = ("${CLAUDE_PLUGIN_ROOT}", "${PLUGIN_ROOT}", "${extensionPath}")
+ROOT_MANIFEST = "plugin.json"
+ENTRY = ""
+"""The path of a marketplace entry that stands in for a manifest. Messages then name the plugin's folder."""
 
 
-def document(bundle: Bundle, path: str) -> Json | None:
-    """A JSON file of the author's, or None if there is none."""
-    if path == bundle.manifest_path:
-        return bundle.manifest
-    return bundle.json(path) if path in bundle.authored else None
+class Manifest(NamedTuple):
+    path: str
+    values: Json
+
+    def sources(self, key: str) -> list[Any]:
+        return as_list(self.values.get(key))
+
+
+def manifest_for(bundle: Bundle, target: Target) -> Manifest | None:
+    """Returns the hand-written manifest that the target reads, or None if gen has to write one."""
+    for path in target.plugin.read_order or [target.plugin.manifest]:
+        if path and (values := _document(bundle, path)) is not None:
+            # All targets share the root manifest, so it has no room for one target's hooks and servers.
+            return None if path == ROOT_MANIFEST else Manifest(path, values)
+    if target.plugin.reads_entry and (bundle.entry is not None or not bundle.manifest_path):
+        return Manifest(ENTRY, bundle.entry or bundle.manifest)
+    return None
 
 
 def standard(bundle: Bundle) -> str | None:
-    """The address of the Agent Plugins schema that the root manifest follows."""
-    return manifest.standard(document(bundle, "plugin.json") or {})
+    """Returns the address of the Agent Plugins schema that the root manifest follows, if it does."""
+    return manifest.standard(_document(bundle, ROOT_MANIFEST) or {})
 
 
-def listed(value: object) -> list[Any]:
-    """A manifest's component key holds a path, an object, or a list of them."""
+def first_file(bundle: Bundle, paths: Sequence[str]) -> list[str]:
+    """Returns a list with the first of these files that the author wrote, since a harness reads only that one."""
+    return [path for path in paths if path in bundle.authored][:1]
+
+
+def as_list(value: object) -> list[Any]:
+    """Returns the sources under a manifest's key, which holds a path, an object, or a list of them."""
     values = value if isinstance(value, list) else [] if value is None else [value]
     return [posixpath.normpath(item) if isinstance(item, str) else item for item in values]
 
 
 def hooks(bundle: Bundle, sources: list[Any]) -> dict[str, list[Json]]:
-    """The groups of each event in `sources`, which are paths and inline objects."""
-    found: dict[str, list[Json]] = {}
-    for where, table in _tables(bundle, sources, "hooks"):
-        for event, groups in table.items():
-            if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
-                raise InputError(f"{where}: hooks.{event}: must be a list of objects; correct it")
-            found.setdefault(event, []).extend(groups)
-    return found
+    """Returns the groups of hooks for each event in `sources`, which are paths and inline objects."""
+    events: dict[str, list[Json]] = {}
+    for path, event, groups in _items(bundle, sources, "hooks"):
+        if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
+            raise InputError.at(bundle.folder / path, f"hooks.{event}: must be a list of objects; correct it")
+        events.setdefault(event, []).extend(groups)
+    return events
 
 
 def servers(bundle: Bundle, sources: list[Any]) -> dict[str, Json]:
-    found: dict[str, Json] = {}
-    for where, table in _tables(bundle, sources, "mcpServers"):
-        for name, server in table.items():
-            if not isinstance(server, dict) or not isinstance(server.get("args", []), list):
-                raise InputError(f"{where}: mcpServers.{name}: must be an object, with a list for args; correct it")
-            found[name] = server
-    return found
+    """Returns the MCP servers in `sources` by name. A later one replaces an earlier one."""
+    by_name = {}
+    for path, name, server in _items(bundle, sources, "mcpServers"):
+        if not isinstance(server, dict) or not isinstance(server.get("args", []), list):
+            fault = f"mcpServers.{name}: must be an object, with a list for args; correct it"
+            raise InputError.at(bundle.folder / path, fault)
+        by_name[name] = server
+    return by_name
 
 
-def packed_servers(bundle: Bundle) -> list[str]:
-    """Servers that come as an archive, which only Claude Code opens."""
-    named = bundle.manifest.get("mcpServers")
-    return [
-        str(item) for item in (named if isinstance(named, list) else [named]) if str(item).endswith((".mcpb", ".dxt"))
-    ]
+def missing_line(bundle: Bundle, path: str, why: str, place: str, line: str) -> InputError:
+    """Returns the error that asks the author for a line, because gen edits no more of a file than its version."""
+    owner = "its marketplace entry's" if path == ENTRY else "its"
+    return InputError.at(bundle.folder / path, f"{why}; add this to {owner} {place}, then run again:\n  {line}")
 
 
-def to_add(bundle: Bundle, path: str, why: str, line: str, place: str = "to it") -> InputError:
-    """We never edit more than the version of an authored file."""
-    return InputError.at(bundle.folder / path, f"{why}; add this {place}, then run again:\n  {line}")
+def _document(bundle: Bundle, path: str) -> Json | None:
+    if path == bundle.manifest_path:
+        return bundle.manifest
+    return bundle.json(path) if path in bundle.authored else None
 
 
-def _tables(bundle: Bundle, sources: list[Any], key: str) -> list[tuple[str, Json]]:
-    found = []
+def _items(bundle: Bundle, sources: list[Any], key: str) -> Iterator[tuple[str, str, Any]]:
+    """Yields the file, name and value of each item. A path that is not a hand-written JSON file is passed over."""
     for index, source in enumerate(sources):
-        if source in sources[:index] or (isinstance(source, str) and not _is_json_file(bundle, source)):
+        is_path = isinstance(source, str)
+        if source in sources[:index] or (is_path and not (source in bundle.authored and source.endswith(".json"))):
             continue
-        where = shown(bundle.folder / (source if isinstance(source, str) else bundle.manifest_path))
-        table = document(bundle, source) if isinstance(source, str) else source
-        if isinstance(table, dict):  # the wrapping key is optional
+        path, table = (source, bundle.json(source)) if is_path else (bundle.manifest_path, source)
+        if isinstance(table, dict):  # The wrapping key is optional.
             table = table.get(key, {k: v for k, v in table.items() if k not in ("$schema", "description", "version")})
         if not isinstance(table, dict):
-            raise InputError(f"{where}: {key}: must be an object, or a path to a file of one; correct it")
-        found.append((where, table))
-    return found
-
-
-def _is_json_file(bundle: Bundle, path: str) -> bool:
-    return path in bundle.authored and path.endswith(".json")
+            raise InputError.at(bundle.folder / path, f"{key}: must be an object, or a path to a file of one; fix it")
+        yield from ((path, name, value) for name, value in table.items())

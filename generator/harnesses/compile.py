@@ -3,19 +3,20 @@
 import ast
 import posixpath
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, Message, Refused, shown
+from generator.core.errors import InputError, Message, Refused
 from generator.core.marks import mark
 from generator.core.resources import PACKAGE
 from generator.core.values import Json, json_text
-from generator.harnesses import hooks, layouts, requirements, servers, skills
+from generator.harnesses import authored, hooks, layouts, requirements, skills
 from generator.harnesses import targets as definitions
 from generator.harnesses.layouts import Wiring
-from generator.harnesses.requirements import relative
+from generator.harnesses.routes import routes_for
+from generator.harnesses.servers import OwnServer
 from generator.harnesses.targets import Target
-from generator.harnesses.verdict import Outcome, judge, refusal
+from generator.harnesses.verdict import BEST_EFFORT, Outcome, judge
 from generator.render.templates import Templates
 from generator.system.files import read_text
 
@@ -31,74 +32,106 @@ def wire(
     templates: Templates,
     variables: Sequence[str] = (),
 ) -> Wiring:
-    """`variables` are the names in the environment that the verbs need."""
-    loaded = {t.name: t for t in (definitions.load(t) if isinstance(t, str) else t for t in targets)}
-    # In a fixed order, with the target that may take the default files before those that must shut them out.
-    listed = sorted(loaded.values(), key=lambda target: (target.plugin.default_hooks != "added", target.name))
-    problems = [cause for target in listed for cause in servers.name_problems(bundle.name, server, tools, target)]
-    try:
-        wanted = requirements.checked(bundle)
-    except InputError as error:
-        raise InputError(*error.messages, *problems) from None
-    if problems:
-        raise InputError(*problems)
-    outcomes = {target.name: [judge(requirement, target) for requirement in wanted] for target in listed}
-    where = shown(bundle.folder / bundle.manifest_path)
-    if refused := [f"{where}: {refusal(o, t)}" for t in listed for o in outcomes[t.name] if o.verdict == "REFUSE"]:
-        raise Refused(*refused)
+    """Returns every target's files. `variables` are the names in the environment that the verbs need."""
+    by_name = {t.name: t for t in (definitions.load(t) if isinstance(t, str) else t for t in targets)}
+    # The order is fixed, with the target that may take the default files before those that must shut them out.
+    listed = sorted(by_name.values(), key=lambda target: (target.plugin.default_hooks != "added", target.name))
+    wanted = requirements.checked(bundle)
+    # A skill that no requirement names stops nothing, and Claude Code asks less of one than the format does.
+    only_syntax = all(target.plugin.lenient_skills for target in listed)
+    notices = [fault for path in skills.paths(bundle) for fault in skills.problems(bundle, path, only_syntax)]
+    if not wanted and not tools and all(_is_complete(bundle, target) for target in listed):
+        notices += [fault for target in listed for fault in _authored_faults(bundle, target)]
+        return Wiring({}, {}, list(dict.fromkeys(notices)))
+    outcomes = [judge(requirement, target) for target in listed for requirement in wanted]
+    if refused := [outcome.refusal for outcome in outcomes if outcome.verdict == "REFUSE"]:
+        raise Refused(*(Message(bundle.folder / bundle.manifest_path, text) for text in refused))
+    notices += [Message(None, outcome.shortfall) for outcome in outcomes if outcome.verdict != "SATISFY"]
 
-    out = Wiring({}, {}, _skill_notices(bundle, listed))
-    routes = {}
+    files: dict[str, str] = {}
+    manifests: dict[str, Json] = {}
+    routes_json = {}
+    errors = [error for target in listed for error in _overlong_names(bundle.name, server, tools, target)]
+    own_server = OwnServer(server, variables) if tools else None
     for target in listed:
-        reached = outcomes[target.name]
-        routes[target.name] = hooks.routes([outcome.requirement for outcome in reached if outcome.hooked], target)
-        out.notices.extend(Message(None, _shortfall(o, target)) for o in reached if o.verdict != "SATISFY")
-        job = layouts.Job(bundle, target, routes[target.name], server if tools else None, variables, templates, out)
+        reached = [outcome for outcome in outcomes if outcome.target is target]
+        routes = routes_for([outcome.requirement for outcome in reached if outcome.hooked], target)
+        routes_json[target.name] = {route.name: route.as_json() for route in routes}
         try:
-            _LAYOUTS[target.plugin.format](job)
-            out.files.update(_compiled_skills(bundle, target, reached, templates))
+            laid_out = _LAYOUTS[target.plugin.format](
+                layouts.Job(bundle, target, routes, own_server, templates, set(files))
+            )
+            files |= laid_out.files | _compiled_skills(bundle, target, reached, templates)
+            manifests |= laid_out.manifests
+            notices += laid_out.notices
         except InputError as error:
-            problems += map(str, error.messages)
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    if any(routes.values()):
-        out.files[ROUTES] = json_text({"description": mark(ROUTES), "plugin": bundle.name, "targets": routes})
-        out.files.update(_runtime("dispatch", templates))
+            errors += error.messages
+    if errors:
+        raise InputError(*dict.fromkeys(errors))
+    if any(routes_json.values()):
+        files[ROUTES] = json_text({"description": mark(ROUTES), "plugin": bundle.name, "targets": routes_json})
+        files |= _runtime("dispatch", templates)
     if tools:
-        out.files.update(_runtime("serve", templates))
-    return out
+        files |= _runtime("serve", templates)
+    return Wiring(files, manifests, list(dict.fromkeys(notices)))
 
 
-def _shortfall(outcome: Outcome, target: Target) -> str:
-    reached = (
-        f"reaches only {outcome.tier}: {outcome.lossage}" if outcome.tier else f"is not wired: {outcome.mechanism}"
-    )
-    return f'{outcome.verdict} on {target.name}: "{outcome.requirement["id"]}" {reached}'
+def _is_complete(bundle: Bundle, target: Target) -> bool:
+    """Returns whether the author wrote the target's manifest, and it does not name a file that gen must supply."""
+    if not (manifest := authored.manifest_for(bundle, target)):
+        return False
+    named = manifest.sources("hooks") + hooks.standard_table(bundle, target).sources("hooks")
+    return target.hooks_file not in named or target.hooks_file in bundle.authored
 
 
-def _skill_notices(bundle: Bundle, targets: Sequence[Target]) -> list[Message]:
-    """A skill that no requirement names stops nothing, and Claude Code asks less of one than the format does."""
-    lenient = [target.name for target in targets] == ["claude-code"]
-    return [cause for path in skills.paths(bundle) for cause in skills.problems(bundle, path, only_syntax=lenient)]
+def _authored_faults(bundle: Bundle, target: Target) -> Iterator[Message]:
+    manifest = authored.manifest_for(bundle, target)
+    assert manifest, "the target is complete"
+    readers = ((authored.hooks, "hooks", target.hooks.files), (authored.servers, "mcpServers", target.mcp.files))
+    for read, key, default_files in readers:
+        try:
+            read(bundle, [*default_files, *manifest.sources(key)])
+        except InputError as error:
+            yield from error.messages
+
+
+def _overlong_names(plugin: str, server: str, tools: Sequence[Json], target: Target) -> Iterator[Message]:
+    for tool in tools:
+        full_name, limit = target.mcp.full_name(plugin, server, tool["name"]), target.mcp.tool_name_limit
+        if limit and len(full_name) > limit:
+            yield Message(
+                None,
+                f'tool "{tool["name"]}": {target.name} would call it {full_name}, and drops or cuts a name over '
+                f"{limit} characters; shorten the verb or the plugin's name, or give the verb tool = false",
+            )
 
 
 def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], templates: Templates) -> dict[str, str]:
-    paths = {outcome.requirement["id"]: outcome.requirement.get("path", "") for outcome in reached}
-    steps: dict[str, list[Json]] = {}
-    for step in (outcome.requirement for outcome in reached if outcome.tier == "T3"):
-        file = f"{relative(paths[step['fallbackSkill']])}/SKILL.md"
-        steps.setdefault(file, []).append(step | {"handler": relative(step["handler"])})
+    """Returns the target's copy of each skill that stands in for a hook, with the steps at its start."""
     home = shlex.quote(posixpath.join(target.plugin.home, bundle.name))
     root = f'"${{{layouts.root_variable(bundle.name)}:-{home}}}"'
-    compiled = {}
-    for file, listed in steps.items():
-        copy = f"{target.plugin.overlay}/{file}"
-        compiled[copy] = skills.with_steps(bundle, file, copy, listed, target.name, root, templates)
-    return compiled
+    files = {outcome.requirement.id: f"{outcome.requirement.path}/SKILL.md" for outcome in reached}
+    all_steps = [outcome.requirement for outcome in reached if outcome.tier == "T3"]
+    copies = {}
+    for path in dict.fromkeys(files[step.fallback_skill] for step in all_steps):
+        steps = [step for step in all_steps if files[step.fallback_skill] == path]
+        clause = templates.render("skill-clause.txt.j2", events={step.event for step in steps})
+        front, body = skills.with_clause(bundle, path, clause)
+        copies[f"{target.plugin.overlay}/{path}"] = templates.render(
+            "skill-steps.md.j2",
+            mark=mark(f"{target.plugin.overlay}/{path}"),
+            front=front,
+            body=body,
+            steps=[step._asdict() | {"program": f"{root}/{shlex.quote(step.handler)}"} for step in steps],
+            target=shlex.quote(target.name),
+            root=root,
+            best_effort=BEST_EFFORT,
+        )
+    return copies
 
 
 def _runtime(entry: str, templates: Templates) -> dict[str, str]:
-    """The entry script, and every module of the runtime that it imports."""
+    """Returns the entry script, and every module of the runtime that it imports."""
     files: dict[str, str] = {}
     # An imported name may be a class. Only a listing tells Server from server.py on a disk that ignores case.
     modules = {file.stem for file in (PACKAGE / "runtime").iterdir() if file.suffix == ".py"}

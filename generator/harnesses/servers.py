@@ -1,62 +1,132 @@
-"""Registers MCP servers, ours and the author's, in each harness's own words."""
+"""Registers MCP servers, ours and the author's, in each harness's own form."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from generator.core.values import Json
-from generator.harnesses.authored import ROOTS
-from generator.harnesses.targets import Target
+from generator.bundle.model import Bundle
+from generator.core.errors import InputError, Message
+from generator.core.marks import mark
+from generator.core.values import Json, json_text
+from generator.harnesses import authored, targets
+from generator.harnesses.authored import Manifest
+from generator.harnesses.targets import DEFAULT_SERVERS, Target
 
-ENTRY = "runtime/serve.py"
-PLAIN = {"command": "python3", "args": ["-I", "-S", f"{ROOTS[0]}/{ENTRY}"]}
-
-
-def ours(target: Target, variables: Sequence[str]) -> Json:
-    server = translated(PLAIN, target)
-    if target.mcp.variables:
-        server[target.mcp.variables] = sorted({"PWD", "VIRTUAL_ENV", *variables})
-    return {**server, **target.mcp.options}
-
-
-def is_ours(server: Json) -> bool:
-    return any(str(word).endswith(ENTRY) for word in server.get("args", ()))
+SCRIPT = "runtime/serve.py"
+STANDARD_SERVERS = "mcp.json"
+PORTABLE = {"command": "python3", "args": ["-I", "-S", f"${{CLAUDE_PLUGIN_ROOT}}/{SCRIPT}"]}
+"""Our server, as a file that several harnesses read must spell it."""
+_ROOT = re.compile(r"\$\{(CLAUDE_PLUGIN_ROOT|PLUGIN_ROOT|extensionPath)\}")
 
 
-def translated(server: Json, target: Target) -> Json:
-    """The server with the plugin's folder spelt as the target spells it."""
-    server, found = _rooted(server, target.mcp.root)
-    if found and target.mcp.root == ".":
-        server.setdefault("cwd", ".")
-    if target.plugin.format != "shim":
-        return server
-    if "url" in server:
-        return {"type": "remote", "url": server["url"], "headers": server.get("headers", {})}
-    command = [server.get("command", ""), *server.get("args", ())]
-    return {"type": "local", "command": command, "environment": server.get("env", {})}
+class OwnServer(NamedTuple):
+    """The server whose tools follow the verbs."""
 
+    name: str
+    variables: Sequence[str]
 
-def standard(server: Json) -> Json:
-    """A stdio server as the Agent Plugins standard writes it."""
-    kept, _ = _rooted(
-        {key: server[key] for key in ("command", "args", "env", "cwd") if key in server}, "${PLUGIN_ROOT}"
-    )
-    return {"type": "stdio", **kept, "command": str(kept["command"]).replace("${PLUGIN_ROOT}", ".")}
+    def entry(self, target: Target) -> Json:
+        server = _translated(PORTABLE, target)
+        if target.mcp.variables:
+            server[target.mcp.variables] = sorted({"PWD", "VIRTUAL_ENV", *self.variables})
+        return {**server, **target.mcp.options}
 
-
-def _rooted(server: Json, root: str) -> tuple[Json, int]:
-    text, count = re.subn("|".join(map(re.escape, ROOTS)), lambda _: root, json.dumps(server))
-    return json.loads(text), count
-
-
-def name_problems(plugin: str, server: str, tools: Sequence[Json], target: Target) -> Iterator[str]:
-    """The tools that the target would drop, or cut to another name."""
-    limit = target.mcp.tool_name_limit
-    for tool in tools:
-        full = target.mcp.full_name(plugin, server, tool["name"])
-        if limit and len(full) > limit:
-            yield (
-                f'tool "{tool["name"]}": {target.name} would call it {full}, which is {len(full)} characters, and '
-                f"drops or cuts a name over {limit}; shorten the verb or the plugin's name, or give the verb "
-                "tool = false"
+    def is_among(self, written: dict[str, Json]) -> bool:
+        """Returns whether the author has registered it. Another server of the same name is an error."""
+        if self.name in written and not any(str(word).endswith(SCRIPT) for word in written[self.name].get("args", ())):
+            raise InputError(
+                f'the plugin already registers an MCP server called "{self.name}", the name of the one that serves its '
+                f"verbs; rename it, or describe it as [mcp.{self.name}] in the config so that ours takes another name"
             )
+        return self.name in written
+
+    def missing_from(self, bundle: Bundle, path: str, entry: Json) -> InputError:
+        line = f"{json.dumps(self.name)}: {json.dumps(entry)}"
+        return authored.missing_line(bundle, path, "the verbs' tools would not be offered", '"mcpServers"', line)
+
+
+def inline(bundle: Bundle, target: Target, own: OwnServer | None, extra: Sequence[Any] = ()) -> dict[str, Json]:
+    """Returns the author's servers and ours for a generated manifest, without those that the target loads anyway."""
+    sources = [STANDARD_SERVERS] if authored.standard(bundle) else []
+    sources += [] if target.plugin.default_servers == "added" else [DEFAULT_SERVERS]
+    sources += [*authored.as_list(bundle.manifest.get("mcpServers")), *extra]
+    listed = {name: _translated(server, target) for name, server in authored.servers(bundle, sources).items()}
+    if own:
+        own.is_among(authored.servers(bundle, [DEFAULT_SERVERS, *sources]))
+        listed[own.name] = own.entry(target)
+    return listed
+
+
+def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, own: OwnServer) -> dict[str, str]:
+    """Returns a file that the author's manifest loads as it stands. Failing that, the error asks for a line."""
+    named, default = manifest.sources("mcpServers"), authored.first_file(bundle, target.mcp.files)
+    loads_default = target.plugin.default_servers == "added"
+    # The default file hides the servers of a marketplace entry too.
+    hides_named = bool(default) and (target.plugin.default_servers == "wins" or manifest.path == authored.ENTRY)
+    loaded = default if hides_named else default + named if loads_default else named or default
+    if own.is_among(authored.servers(bundle, loaded)):
+        return {}
+    if loads_default and not default:
+        written = authored.servers(bundle, [*_hidden_by_default_file(bundle), *named])
+        listed = {name: _translated(server, target) for name, server in written.items()}
+        listed[own.name] = _marked(own.entry(target), DEFAULT_SERVERS)
+        return {DEFAULT_SERVERS: json_text({"mcpServers": listed})}
+    if hides_named or (loads_default and not named):
+        raise own.missing_from(bundle, default[0], PORTABLE)
+    files = [source for source in named if isinstance(source, str) and source in bundle.authored]
+    raise own.missing_from(bundle, files[0] if files else manifest.path, own.entry(target))
+
+
+def under_standard(bundle: Bundle, own: OwnServer | None, address: str) -> tuple[dict[str, str], list[Message]]:
+    """Returns the Agent Plugins standard's file of servers, and a notice of any that we cannot write there."""
+    if STANDARD_SERVERS in bundle.authored:
+        if own and not own.is_among(authored.servers(bundle, [STANDARD_SERVERS])):
+            raise own.missing_from(bundle, STANDARD_SERVERS, _in_standard_form(PORTABLE))
+        return {}, []
+    written = authored.servers(bundle, [DEFAULT_SERVERS, *authored.as_list(bundle.manifest.get("mcpServers"))])
+    written |= {own.name: PORTABLE} if own else {}
+    local = {name: _marked(_in_standard_form(s), STANDARD_SERVERS) for name, s in written.items() if "command" in s}
+    text = json_text({"$schema": address.replace("plugin.schema", "mcp.schema"), "mcpServers": local})
+    remote = ", ".join(name for name in written if name not in local)
+    notice = f"the Agent Plugins standard takes servers from this file alone; write it yourself to offer {remote}"
+    notices = [Message(bundle.folder / STANDARD_SERVERS, notice)] if remote else []
+    return {STANDARD_SERVERS: text} if local else {}, notices
+
+
+def _hidden_by_default_file(bundle: Bundle) -> list[Any]:
+    """Returns the sources that a generated .mcp.json must repeat, because Copilot then reads nothing else."""
+    sources: list[Any] = []
+    for target in targets.built_in():
+        if target.plugin.default_servers == "wins":
+            manifest = authored.manifest_for(bundle, target)
+            named = manifest.sources("mcpServers") if manifest else []
+            sources += authored.first_file(bundle, target.mcp.files) or named
+    return sources
+
+
+def _translated(server: Json, target: Target) -> Json:
+    rooted = _rooted(server, target.mcp.root)
+    if rooted != server and target.mcp.root == ".":
+        rooted.setdefault("cwd", ".")
+    if target.plugin.format != "shim":
+        return rooted
+    if "url" in rooted:
+        return {"type": "remote", "url": rooted["url"], "headers": rooted.get("headers", {})}
+    command = [rooted.get("command", ""), *rooted.get("args", ())]
+    return {"type": "local", "command": command, "environment": rooted.get("env", {})}
+
+
+def _in_standard_form(server: Json) -> Json:
+    kept = _rooted({key: server[key] for key in ("command", "args", "env", "cwd") if key in server}, "${PLUGIN_ROOT}")
+    return {"type": "stdio", **kept, "command": _ROOT.sub(".", str(kept["command"]))}
+
+
+def _rooted(server: Json, root: str) -> Json:
+    """Returns a copy in which every harness's name for the plugin's folder is `root`."""
+    return dict(json.loads(_ROOT.sub(lambda _: root, json.dumps(server))))
+
+
+def _marked(server: Json, path: str) -> Json:
+    """Puts the mark in the server's environment, because a file of servers has no other place for a remark."""
+    return server | {"env": server.get("env", {}) | {"PLUGIN_GEN": mark(path)}}

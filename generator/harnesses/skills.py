@@ -1,24 +1,16 @@
-"""Checks a SKILL.md against the Agent Skills format, and compiles steps into a copy of it."""
+"""Finds a plugin's skills, and checks a SKILL.md against the Agent Skills format."""
 
 import re
-import shlex
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError, Message
-from generator.core.marks import mark
-from generator.core.values import Json
-from generator.harnesses.verdict import BEST_EFFORT
 
 if TYPE_CHECKING:
     from yaml import MappingNode, ScalarNode
 
-    from generator.render.templates import Templates
-
 MAX_FRONT_MATTER = 32_000
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
-ROOT_SKILL = "SKILL.md"
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -26,9 +18,13 @@ def paths(bundle: Bundle) -> list[str]:
     return sorted(path for path in bundle.authored if re.fullmatch(r"skills/[^/]+/SKILL\.md", path))
 
 
+def has_skills_folder(bundle: Bundle) -> bool:
+    return any(path.startswith("skills/") for path in bundle.authored)
+
+
 def has_root_skill(bundle: Bundle) -> bool:
     """Claude Code takes the plugin's own folder for a skill, but only while there is no skills/ folder."""
-    return ROOT_SKILL in bundle.authored and not any(path.startswith("skills/") for path in bundle.authored)
+    return "SKILL.md" in bundle.authored and not has_skills_folder(bundle)
 
 
 def references_folder(bundle: Bundle) -> str:
@@ -59,37 +55,22 @@ def problems(bundle: Bundle, path: str, only_syntax: bool = False) -> list[Messa
     return [Message(file, cause) for cause in causes]
 
 
-def with_steps(
-    bundle: Bundle, path: str, copy: str, steps: Sequence[Json], target: str, root: str, templates: "Templates"
-) -> str:
-    """The text of `copy`: the skill, led by `steps`. `root` is the plugin's folder as a word of the shell."""
+def with_clause(bundle: Bundle, path: str, clause: str) -> tuple[str, str]:
+    """Returns the skill's front matter, with `clause` at the end of its description, and its body."""
     import yaml
 
     front, body = _parse(bundle, path)
     description = _text(front, "description")
     assert description, "the skill was checked with its requirement"
-    clause = templates.render("skill-clause.txt.j2", events={step["event"] for step in steps})
     description.value, description.style = " ".join(f"{description.value} {clause}".split()), '"'
     if (over := len(description.value) - LIMITS["description"]) > 0:
-        raise InputError.at(
-            bundle.folder / path,
-            f"description: leaves no room for the clause that says when to run the fallback step; "
-            f"shorten it by {over} characters",
-        )
-    return templates.render(
-        "skill-steps.md.j2",
-        mark=mark(copy),
-        front=yaml.serialize(front, allow_unicode=True, width=2 * MAX_FRONT_MATTER).rstrip("\n"),
-        body=body.strip("\n"),
-        steps=[step | {"program": f"{root}/{shlex.quote(step['handler'])}"} for step in steps],
-        target=shlex.quote(target),
-        root=root,
-        best_effort=BEST_EFFORT,
-    )
+        cause = "leaves no room for the clause that says when to run the fallback step"
+        raise InputError.at(bundle.folder / path, f"description: {cause}; shorten it by {over} characters")
+    return yaml.serialize(front, allow_unicode=True, width=2 * MAX_FRONT_MATTER).rstrip("\n"), body.strip("\n")
 
 
 def _parse(bundle: Bundle, path: str) -> "tuple[MappingNode, str]":
-    """Nodes, not values: they keep each scalar's spelling, and an alias is never expanded."""
+    """Returns the front matter and the body. YAML nodes keep each scalar's spelling, and never expand an alias."""
     import yaml
 
     file, text = bundle.folder / path, bundle.text(path)

@@ -1,5 +1,7 @@
 """Loads the definitions of what each harness does. spec/target.schema.json describes every field."""
 
+import functools
+import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +13,8 @@ from generator.core.values import Json, fingerprint
 from generator.system.files import read_toml
 
 BUILT_IN = SPEC / "targets"
+DEFAULT_HOOKS = "hooks/hooks.json"
+DEFAULT_SERVERS = ".mcp.json"
 
 
 class Event(NamedTuple):
@@ -37,9 +41,13 @@ class Tools(NamedTuple):
 class Plugin(NamedTuple):
     format: Literal["plugin", "extension", "shim"]
     manifest: str = ""
+    read_order: Sequence[str] = ()
+    reads_entry: bool = False
     keys: Sequence[str] = ()
     overlay: str = ""
     home: str = ""
+    root_skill: str = ""
+    lenient_skills: bool = False
     skips_bom: bool = False
     default_hooks: Literal["added", "replaced"] = "replaced"
     default_servers: Literal["added", "replaced", "wins"] = "replaced"
@@ -51,6 +59,8 @@ class Hooks(NamedTuple):
     project: str = ""
     matcher: str = "{}"
     types: Sequence[str] = ()
+    files: Sequence[str] = (DEFAULT_HOOKS,)
+    ungrouped: bool = False
     one_file: bool = False
     units_per_second: int = 1
     warning: Json | None = None
@@ -59,6 +69,7 @@ class Hooks(NamedTuple):
 
 class Mcp(NamedTuple):
     root: str = "${PLUGIN_ROOT}"
+    files: Sequence[str] = (DEFAULT_SERVERS,)
     options: Mapping[str, object] = {}
     variables: str = ""
     tool_name: str = "{tool}"
@@ -91,8 +102,28 @@ def names(folder: Path | None = None) -> list[str]:
     return sorted(_files(folder))
 
 
+@functools.cache
+def built_in() -> list[Target]:
+    return [load(name) for name in names()]
+
+
+def generated_paths(owns_folder: bool) -> list[str]:
+    """Returns patterns for the files that gen writes for any target, for tools that should skip generated files.
+
+    Without `owns_folder` the repository is the plugin, and Claude Code's manifest is usually written by hand.
+    """
+    patterns = []
+    for target in built_in():
+        layout = target.plugin
+        if not layout.reads_entry:
+            patterns.append(f"{layout.overlay or posixpath.dirname(layout.manifest)}/**")
+        elif owns_folder:  # The marketplace file may be in the same folder.
+            patterns.append(layout.manifest)
+    return patterns + [f"hooks/{name}.*" for name in names()]
+
+
 def load(name: str, folder: Path | None = None) -> Target:
-    """A definition in `folder` replaces ours of the same name."""
+    """Returns the definition. One in `folder` replaces ours of the same name."""
     files = _files(folder)
     if name not in files:
         raise InputError(f'no target is called "{name}"; {suggestion(name, files)}')

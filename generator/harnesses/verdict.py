@@ -1,12 +1,10 @@
-"""How well a harness carries a requirement. Pure: gen, check, preflight and install all ask here."""
+"""Judges how well a harness carries a requirement. gen, check, preflight and install all ask here."""
 
 from typing import Literal, NamedTuple
 
-from generator.core.values import Json
+from generator.harnesses.requirements import MAY_FALL_BACK, Requirement
 from generator.harnesses.targets import Target
 from generator.runtime.payload import ALIASES, primitive
-
-Verdict = Literal["SATISFY", "DEGRADE", "ABSENT", "REFUSE"]
 
 BEST_EFFORT = (
     "best-effort: this harness does not enforce the step; "
@@ -15,67 +13,67 @@ BEST_EFFORT = (
 
 
 class Outcome(NamedTuple):
-    requirement: Json
+    requirement: Requirement
+    target: Target
     tier: str | None
-    verdict: Verdict
     mechanism: str
-    """How it is carried, or why it cannot be."""
+    """How the requirement is carried, or why it cannot be."""
     lossage: str
 
     @property
+    def verdict(self) -> Literal["SATISFY", "DEGRADE", "ABSENT", "REFUSE"]:
+        if self.tier and self.tier <= self.requirement.min_tier:
+            return "SATISFY"
+        return "REFUSE" if self.requirement.hard else "DEGRADE" if self.tier else "ABSENT"
+
+    @property
     def hooked(self) -> bool:
-        return "handler" in self.requirement and self.tier in ("T1", "T2")
+        return bool(self.requirement.handler) and self.tier in ("T1", "T2")
+
+    @property
+    def shortfall(self) -> str:
+        """This is the sentence for any verdict but SATISFY."""
+        reached = f"reaches only {self.tier}: {self.lossage}" if self.tier else f"is not wired: {self.mechanism}"
+        return f'{self.verdict} on {self.target.name}: "{self.requirement.id}" {reached}'
+
+    @property
+    def refusal(self) -> str:
+        """This is the shortfall of a REFUSE, with the ways out."""
+        remedy = f'set "minTier": "{self.tier}", ' if self.tier else ""
+        if not self.tier and _can_fall_back(self.requirement, self.target):
+            remedy = 'add a "fallbackSkill" with "minTier": "T3", '
+        remedy += 'set "hardRequired": false, or drop the target'
+        return f"{self.shortfall}; it is hard-required at {self.requirement.min_tier}, so {remedy}"
 
 
-def judge(requirement: Json, target: Target, may_compile: bool = True) -> Outcome:
+def judge(requirement: Requirement, target: Target, may_compile: bool = True) -> Outcome:
+    """Returns the best that the target can do. Without `may_compile`, a fallback skill does not count."""
     tier, mechanism, lossage = _reach(requirement, target)
-    if not tier and may_compile and "fallbackSkill" in requirement and target.skills and target.plugin.overlay:
+    if not tier and may_compile and requirement.fallback_skill and _can_fall_back(requirement, target):
         tier, mechanism, lossage = "T3", f"instructions in the skill, as {mechanism}", BEST_EFFORT
-    verdict: Verdict
-    if tier and tier <= requirement["minTier"]:
-        verdict = "SATISFY"
-    elif requirement["hardRequired"]:
-        verdict = "REFUSE"
-    else:
-        verdict = "DEGRADE" if tier else "ABSENT"
-    return Outcome(requirement, tier, verdict, mechanism, lossage)
+    return Outcome(requirement, target, tier, mechanism, lossage)
 
 
-def refusal(outcome: Outcome, target: Target) -> str:
-    """The cause of a REFUSE, and the ways out."""
-    wanted = outcome.requirement
-    if outcome.tier:
-        cause, remedy = f"reaches only {outcome.tier} ({outcome.lossage})", f'set "minTier": "{outcome.tier}", '
-    else:
-        falls_back = judge(wanted | {"fallbackSkill": ""}, target).tier and may_fall_back(wanted)
-        cause, remedy = outcome.mechanism, 'add a "fallbackSkill" with "minTier": "T3", ' if falls_back else ""
-    return (
-        f'REFUSE on {target.name}: "{wanted["id"]}" is hard-required at {wanted["minTier"]}, but '
-        f'{"it " if outcome.tier else ""}{cause}; {remedy}set "hardRequired": false, or drop the target'
-    )
+def _can_fall_back(requirement: Requirement, target: Target) -> bool:
+    return (requirement.kind, requirement.event) in MAY_FALL_BACK and bool(target.skills and target.plugin.overlay)
 
 
-def may_fall_back(requirement: Json) -> bool:
-    pair = requirement.get("kind"), requirement.get("event")
-    return pair in (("blocking-gate", "turn-end"), ("lifecycle-signal", "session-start"))
-
-
-def _reach(requirement: Json, target: Target) -> tuple[str | None, str, str]:
+def _reach(requirement: Requirement, target: Target) -> tuple[str | None, str, str]:
     def absent(lack: str) -> tuple[None, str, str]:
         return None, f"{target.title} {lack}", ""
 
-    if requirement["kind"] == "executable-path":
+    if requirement.kind == "executable-path":
         return "T1", "installed with the plugin's folder", ""
-    if requirement["kind"] == "skill":
+    if requirement.kind == "skill":
         return ("T1", target.skills, "") if target.skills else absent("loads no skills")
-    name = requirement["event"]
+    name = requirement.event
     event = target.events.get(primitive(name))
     tools = target.tools.get(ALIASES.get(name, ""))
     if not event or (name in ALIASES and not tools):
         return absent(f"has no {name} event")
-    if requirement["kind"] == "blocking-gate" and not event.block:
+    if requirement.is_gate and not event.block:
         return absent(f"cannot block at {name}")
-    if requirement.get("loopGuardRequired") and not event.loop_guard:
+    if requirement.needs_loop_guard and not event.loop_guard:
         return absent(f"has no loop guard at {name}")
     watched = tools.names if tools else event.tools
     mechanism = "hook " + " and ".join(event.native) + (" on " + ", ".join(watched) if watched else "")

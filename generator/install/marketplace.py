@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from generator.bundle import scan as bundles
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, Refused, SourceError, shown
+from generator.core.errors import InputError, Refused, SourceError
 from generator.core.values import Json
 from generator.install import programs
 from generator.install.record import Marketplace
@@ -33,7 +33,7 @@ class State(NamedTuple):
 
 
 def of_project(bundle: Bundle) -> Marketplace | None:
-    """The project's own marketplace, if its entry installs this very folder."""
+    """Returns the project's own marketplace, if its entry installs this very folder."""
     if not (path := bundles.marketplace(bundle.folder, bundle.name)):
         return None
     data, folder = read_json(path), path.parent.parent
@@ -43,7 +43,7 @@ def of_project(bundle: Bundle) -> Marketplace | None:
     if not isinstance(sources[0], str) or (folder / sources[0]).resolve() != bundle.folder.resolve():
         return None
     if not isinstance(data.get("name"), str) or not data["name"][:1].isalnum():
-        raise InputError(f'{shown(path)}: name: a marketplace needs one, such as "{bundle.name}"; add it')
+        raise InputError.at(path, f'name: a marketplace needs one, such as "{bundle.name}"; add it')
     return Marketplace(data["name"], str(folder))
 
 
@@ -60,35 +60,34 @@ class Harness:
         # Copilot writes "Local: FOLDER".
         here = any(f" {value}".endswith(f" {market.folder}") for value in entries[0].values())
         plugins = self._listed("plugins", market)
-        mine, everyone = (self._count(plugins, plugin, market) for plugin in (self._plugin, "*"))
-        return State(True, not here, mine > 0, everyone > mine)
+        own, total = (self._count(plugins, plugin, market) for plugin in (self._plugin, "*"))
+        return State(True, not here, own > 0, total > own)
 
-    def installing(self, market: Marketplace, state: State) -> list[Command]:
+    def install_commands(self, market: Marketplace, state: State) -> list[Command]:
         if state.elsewhere:
             raise Refused(
                 f'a marketplace called "{market.name}" is already added from another place than {market.folder}; '
                 f"update the plugin from there, or run `{shlex.join(self._argv('remove', market))}` first"
             )
-        found = [] if state.known else [self._command("add", "remove", market)]
-        found.append(self._command("install", "" if state.installed else "uninstall", market))
+        commands = [] if state.known else [self._command("add", "remove", market)]
+        commands.append(self._command("install", "" if state.installed else "uninstall", market))
         if state.installed and "upgrade" in self._commands:
-            found.append(self._command("upgrade", "", market))
-        return found
+            commands.append(self._command("upgrade", "", market))
+        return commands
 
-    def uninstalling(self, market: Marketplace, state: State) -> list[Command]:
+    def uninstall_commands(self, market: Marketplace, state: State) -> list[Command]:
         if state.elsewhere:  # the user has since taken the plugin from another place
             return []
-        found = [self._command("uninstall", "install", market)] if state.installed else []
+        commands = [self._command("uninstall", "install", market)] if state.installed else []
         if state.known and market.added and not state.shared:
-            found.append(self._command("remove", "add", market))
-        return found
+            commands.append(self._command("remove", "add", market))
+        return commands
 
     def run(self, argv: Sequence[str]) -> str:
         result = programs.run(argv, self._env)
         if result.code != 0:
             how = f"did not finish in {programs.SECONDS} s" if result.code is None else f"exited {result.code}"
-            said = programs.said(result)
-            raise SourceError(f"`{shlex.join(argv)}` {how}; put right what it reports, then run again{said}")
+            raise SourceError(f"`{shlex.join(argv)}` {how}; fix what it reports, then run again{programs.said(result)}")
         return result.stdout.text
 
     def _command(self, name: str, undo: str, market: Marketplace) -> Command:
@@ -99,16 +98,16 @@ class Harness:
         return [Template(word).safe_substitute(names) for word in self._commands[name]]
 
     def _listed(self, name: str, market: Marketplace) -> list[Json]:
-        """Every object, at any depth, of a list that mentions the marketplace."""
+        """Returns every object, at any depth, of a list that mentions the marketplace."""
         argv = self._argv(name, market)
         text = self.run(argv)
-        found: list[Json] = []
+        objects: list[Json] = []
         try:
             if f'{market.name}"' in text:
-                json.loads(text, object_hook=found.append)
+                json.loads(text, object_hook=objects.append)
         except ValueError:
             raise SourceError(f"`{shlex.join(argv)}` did not print JSON; run it by hand to see why") from None
-        return found
+        return objects
 
     def _count(self, entries: list[Json], plugin: str, market: Marketplace) -> int:
         wanted = {

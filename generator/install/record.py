@@ -1,13 +1,14 @@
-"""Where a plugin is installed, and the record there of what was placed. Later releases must still read it."""
+"""Finds where a plugin is installed, and keeps the record there of what was placed."""
 
+import codecs
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from generator.core import schema
-from generator.core.errors import InputError, shown
-from generator.core.values import json_text
+from generator.core.errors import InputError
+from generator.core.values import json_text, sha256
 from generator.harnesses.targets import Target
 from generator.system.files import read_json
 
@@ -40,36 +41,45 @@ class Record(NamedTuple):
         return json_text({"format": FORMAT, "version": self.version, "files": self.files, **listed}).encode()
 
 
+def file_hash(path: str, data: bytes) -> str:
+    """Returns the hash that a record holds. It must not change, or the files in older records would look edited."""
+    # An installed copy may be committed with a project, and git's change of its line endings is not an edit.
+    text = data if b"\0" in data else data.replace(b"\r\n", b"\n")
+    return sha256(text.removeprefix(codecs.BOM_UTF8) if path.endswith((".md", ".json")) else text)
+
+
 def place(plugin: str, target: Target, project: Path | None, env: Mapping[str, str]) -> Place:
-    how = target.install
-    if not how:
+    settings = target.install
+    if not settings:
         raise InputError(f"the definition of {target.name} has no [install] table; add one")
-    if "root" not in how:
+    if "root" not in settings:
         root = project or Path()
         if not root.is_dir():
             raise InputError.at(root, "no such folder; correct --project")
     elif project:
         raise InputError(f"--project: {target.title} installs a plugin for every project of a user; leave it out")
     else:
-        root = Path(env.get(how.get("root_variable", "")) or Path(env.get("HOME") or Path.home(), how["root"]))
-    folder = f"{how.get('folder', target.plugin.home)}/{plugin}"
-    return Place(plugin, root.resolve(), folder, how.get("loader", "").replace("$plugin", plugin))
+        root = Path(
+            env.get(settings.get("root_variable", "")) or Path(env.get("HOME") or Path.home(), settings["root"])
+        )
+    folder = f"{settings.get('folder', target.plugin.home)}/{plugin}"
+    return Place(plugin, root.resolve(), folder, settings.get("loader", "").replace("$plugin", plugin))
 
 
 def read(at: Place) -> Record | None:
     path = at.root / at.folder / FILE
     if not path.exists():
         return None
-    found = _read(path)
-    for name in found.files:
+    record = _read(path)
+    for name in record.files:
         # A project's record may have been committed by anyone, and must not be able to name other files.
         if name != at.loader and not Path(os.path.normpath(name)).is_relative_to(at.folder):
-            raise InputError(f'{shown(path)}: files: "{name}" is not a file of this plugin; remove that line')
-    return found
+            raise InputError.at(path, f'files: "{name}" is not a file of this plugin; remove that line')
+    return record
 
 
 def neighbours(at: Place) -> list[Record]:
-    """The records of the other plugins that were installed in the same way."""
+    """Returns the records of the other plugins that were installed in the same way."""
     paths = (at.root / at.folder).parent.glob(f"*/{FILE}")
     return [_read(path) for path in paths if path.parent.name != at.plugin]
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from generator.core.values import Json
 from generator.harnesses.targets import Event, Target
 from generator.harnesses.verdict import BEST_EFFORT
-from generator.install.memory import Finding, Strike
-from generator.probe.bench import Session
-from generator.probe.handler import CONTEXT, GIVE_UP, RAN, REASON
-from generator.probe.script import ERRAND, HOWS, Evidence, Trial
-from generator.probe.scripted import PROMPT
-from generator.probe.throwaway import GATES, SKILL, full_name, longest_tool
+from generator.install.findings import Disproved, Finding
+from generator.probe.handler import CONTEXT, MAX_BLOCKS, RAN, REASON
+from generator.probe.model import PROMPT
+from generator.probe.plugin import GATES, SKILL, full_name, longest_tool
+from generator.probe.sandbox import Session
+from generator.probe.scenario import BLOCK_STYLES, SUBAGENT_TASK, Evidence, Trial
 from generator.runtime.payload import ALIASES
 
-_NONE = Event(())
+_NO_EVENT = Event(())
 
 
 class _Claim(NamedTuple):
@@ -25,9 +25,9 @@ class _Claim(NamedTuple):
     def untried(self, why: str) -> Finding:
         return Finding(*self, "untried", why)
 
-    def judged(self, *faults: tuple[object, str, Strike | None], untried: str = "") -> Finding:
+    def judged(self, *faults: tuple[object, str, Disproved | None], untried: str = "") -> Finding:
         """Each fault is (whether it happened, what was seen, what that disproves). The first that happened counts."""
-        failures = (Finding(*self, "failed", seen, strike) for happened, seen, strike in faults if happened)
+        failures = (Finding(*self, "failed", seen, disproved) for happened, seen, disproved in faults if happened)
         return self.untried(untried) if untried else next(failures, Finding(*self, "passed", "as claimed"))
 
 
@@ -52,7 +52,7 @@ def _fires(name: str, target: Target, evidence: Evidence) -> Finding:
     if name.startswith("compact-"):
         due = [int(session.conversation.summarised) for session in sessions]
     else:
-        due = [int(_errands(session) > 0 or not name.startswith("subagent-")) for session in sessions]
+        due = [int(_subagent_requests(session) > 0 or not name.startswith("subagent-")) for session in sessions]
     runs = [session.seen("signal", name) for session in sessions]
     counts = [min(len(run), 1) if name.startswith(("compact-", "tool-")) else len(run) for run in runs]
     folders = {entry["folder"] for run in runs for entry in run}
@@ -69,10 +69,10 @@ def _tools(target: Target, evidence: Evidence) -> Iterator[Finding]:
         if kind not in target.tools or "tool-post" not in target.events:
             continue
         trials = [trial for trial in evidence.trials if trial.call.kind == kind and trial.how in ("open", "failing")]
-        found = [_seen(alias, trial, target, evidence) for trial in trials]
-        if any(finding.result == "passed" for finding in found):  # then the class is covered in part
-            found = [finding._replace(strike=finding.strike and "exact") for finding in found]
-        yield from found
+        results = [_seen(alias, trial, target, evidence) for trial in trials]
+        if any(finding.result == "passed" for finding in results):  # then the class is covered in part
+            results = [finding._replace(disproved=finding.disproved and "exact") for finding in results]
+        yield from results
         known = {trial.call.hooked or trial.call.tool for trial in trials}
         for name in target.tools[kind].names:
             if name not in known:
@@ -92,12 +92,12 @@ def _seen(alias: str, trial: Trial, target: Target, evidence: Evidence) -> Findi
             trial.command in entry.get("command", "")
             if kind == "shell"
             else str(trial.path) in (os.path.join(evidence.project, path) for path in entry.get("paths", ()))
-            for entry in _about(trial, session, "signal", event)
+            for entry in _calls_about(trial, session, "signal", event)
         )
 
     before = "tool-pre" in target.events and not target.tools[kind].from_command
     return claim.judged(
-        (not _about(trial, session, "signal", alias), f"{tool} was not seen", "event"),
+        (not _calls_about(trial, session, "signal", alias), f"{tool} was not seen", "event"),
         (not detailed(alias), f"{tool} came without its {detail}", "exact"),
         (before and not detailed("tool-pre"), f"{tool} came to tool-pre without its {detail}", "exact"),
     )
@@ -110,29 +110,32 @@ def _tool_gates(evidence: Evidence) -> Iterator[Finding]:
         tool = "an MCP tool" if trial.call.kind == "mcp" else trial.call.tool
         claim = _Claim("tool-pre", f"blocks {tool}" + (", with the reason" if trial.how == "loud" else ", silently"))
         # A call that would have failed anyway proves nothing.
-        twin = next(other for other in evidence.trials if other.call == trial.call)
-        session, twins = _session(trial, evidence), _session(twin, evidence)
-        if not (session and twins and twin.worked(twins)):
+        unblocked = next(other for other in evidence.trials if other.call == trial.call)
+        session, open_session = _session(trial, evidence), _session(unblocked, evidence)
+        if not (session and open_session and unblocked.worked(open_session)):
             yield claim.untried(f"{tool} could not be called")
             continue
         told = trial.how == "silent" or session.conversation.heard(REASON + trial.mark)
         yield claim.judged(
             (trial.worked(session), f"{tool} ran in spite of a {trial.how} gate", "block"),
-            (not _about(trial, session, "gate", "tool-pre"), f"the gate did not run for {tool}", "block"),
+            (not _calls_about(trial, session, "gate", "tool-pre"), f"the gate did not run for {tool}", "block"),
             (not told, "the reason is lost", "exact"),
         )
 
 
 def _other_gates(target: Target, evidence: Evidence) -> Iterator[Finding]:
-    for name in (name for name in GATES if name != "tool-pre" and target.events.get(name, _NONE).block):
-        for how in HOWS:
+    for name in (name for name in GATES if name != "tool-pre" and target.events.get(name, _NO_EVENT).block):
+        for how in BLOCK_STYLES:
             told = how == "loud" and name != "compact-pre"
             session = (evidence.compacted if name == "compact-pre" else evidence.stopped)[how]
             conversation, runs = session.conversation, session.seen("gate", name)
             if name == "compact-pre":
                 tried, held = evidence.compacted["open"].conversation.summarised, not conversation.summarised
             elif name == "subagent-stop":
-                tried, held = _errands(session) > 0, _errands(session) > max(map(_errands, evidence.plain))
+                tried, held = (
+                    _subagent_requests(session) > 0,
+                    _subagent_requests(session) > max(map(_subagent_requests, evidence.plain)),
+                )
             else:
                 tried, held = "end-0" in conversation.taken, "again-0" in conversation.taken
             manner = ", silently" if how == "silent" else ", with the reason" if told else ""
@@ -144,7 +147,7 @@ def _other_gates(target: Target, evidence: Evidence) -> Iterator[Finding]:
             if target.events[name].loop_guard and how == "loud":
                 flags = [bool(run.get("stopHookActive")) for run in runs]
                 yield _Claim(name, "ends a gate that always blocks").judged(
-                    (len(runs) >= GIVE_UP or not session.ended, f"still blocking after {len(runs)} rounds", "guard"),
+                    (len(runs) >= MAX_BLOCKS or not session.ended, f"still blocking after {len(runs)} rounds", "guard"),
                     (flags[:1] != [False] or not all(flags[1:]), "stopHookActive misses a later round", "guard"),
                     untried="" if tried and held else "the gate did not block",
                 )
@@ -152,13 +155,13 @@ def _other_gates(target: Target, evidence: Evidence) -> Iterator[Finding]:
 
 def _contents(target: Target, evidence: Evidence) -> Iterator[Finding]:
     log, conversation = evidence.plain[0].log, evidence.plain[0].conversation
-    if target.events.get("session-start", _NONE).context:
+    if target.events.get("session-start", _NO_EVENT).context:
         lost = not conversation.heard(CONTEXT)
         yield _Claim("session-start", "gives its text to the model").judged((lost, "the text is lost", "exact"))
     if target.skills:
         lost = not conversation.heard(SKILL)
         yield _Claim("skill", "is shown to the model").judged((lost, "it was not shown", "event"))
-    if target.skills and target.plugin.overlay and not target.events.get("turn-end", _NONE).block:
+    if target.skills and target.plugin.overlay and not target.events.get("turn-end", _NO_EVENT).block:
         yield _Claim("skill", "carries a compiled step").judged(
             (not conversation.heard(BEST_EFFORT), "the step is not in it", "block"),
             untried="" if "skill" in conversation.taken else "the skill could not be loaded",
@@ -188,10 +191,10 @@ def _session(trial: Trial, evidence: Evidence) -> Session | None:
     return next((session for session in evidence.plain if trial.mark in session.conversation.taken), None)
 
 
-def _about(trial: Trial, session: Session, role: str, event: str) -> list[Json]:
+def _calls_about(trial: Trial, session: Session, role: str, event: str) -> list[Json]:
     return [entry for entry in session.seen(role, event) if trial.mark in entry["marks"]]
 
 
-def _errands(session: Session) -> int:
-    """How many requests came from a subagent."""
-    return sum(ERRAND in text and PROMPT not in text for text in session.conversation.requests)
+def _subagent_requests(session: Session) -> int:
+    """Returns how many requests came from a subagent."""
+    return sum(SUBAGENT_TASK in text and PROMPT not in text for text in session.conversation.requests)

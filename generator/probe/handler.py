@@ -1,4 +1,4 @@
-"""Every handler of the probe's plugin, and its one program. It is copied under the name of each role."""
+"""This script is every handler of the probe's plugin, and its one program. Its file's name says which."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-GIVE_UP = 25
+MAX_BLOCKS = 25
 """A gate that always blocks stops by itself here, so that a missing loop guard is seen without a hang."""
 CONTEXT = "Text-from-session-start"
 REASON = "Reason-for-"
@@ -28,7 +28,7 @@ def handle(role: str) -> int:
     how, subject = json.loads((Path.home() / "probe.json").read_text()).get(event), event
     if event == "tool-pre" and (trial := re.search(r"trial-(loud|silent)-\d+", raw)):
         how, subject = trial[1], trial[0]
-    elif log.read_text().count(f'"role": "gate", "as": "{event}"') > (1 if how == "silent" else GIVE_UP):
+    elif log.read_text().count(f'"role": "gate", "as": "{event}"') > (1 if how == "silent" else MAX_BLOCKS):
         return 0
     if how == "loud":
         print(REASON + subject, file=sys.stderr)

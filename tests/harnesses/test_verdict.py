@@ -1,9 +1,13 @@
 import itertools
+import json
+import re
 
 import pytest
 
 from generator.core import schema
+from generator.core.resources import SPEC
 from generator.harnesses import targets
+from generator.harnesses.requirements import parsed
 from generator.harnesses.verdict import BEST_EFFORT, judge
 from generator.system.files import read_toml
 from tests.support.wired import need, skill
@@ -52,7 +56,7 @@ def test_every_kind_event_tier_and_hardness_gets_its_verdict(name):
     target = targets.load(name)
     for (requirement, tiers), hard, least in itertools.product(ROWS, (True, False), range(4)):
         reached = tiers[ORDER.index(name)]
-        outcome = judge(requirement | {"minTier": f"T{least + 1}", "hardRequired": hard}, target)
+        outcome = judge(parsed(requirement | {"minTier": f"T{least + 1}", "hardRequired": hard}), target)
         assert outcome.tier == (None if reached == "-" else f"T{reached}"), requirement
         assert outcome.verdict == VERDICTS[reached][not hard].split()[least], outcome
         assert outcome.mechanism
@@ -63,11 +67,19 @@ def test_every_kind_event_tier_and_hardness_gets_its_verdict(name):
 def test_a_harness_with_no_loop_guard_cannot_carry_a_gate_that_needs_one():
     codex = targets.load("codex")
     unguarded = codex._replace(events={"turn-end": codex.events["turn-end"]._replace(loop_guard=None)})
-    assert judge(need("gate", "turn-end", hard=True, loopGuardRequired=True), unguarded).verdict == "REFUSE"
-    assert judge(need("gate", "turn-end", hard=True), unguarded).verdict == "SATISFY"
+    assert judge(parsed(need("gate", "turn-end", hard=True, loopGuardRequired=True)), unguarded).verdict == "REFUSE"
+    assert judge(parsed(need("gate", "turn-end", hard=True)), unguarded).verdict == "SATISFY"
 
 
 def test_our_own_definitions_follow_their_schema():
     assert targets.names() == ORDER
     for name in ORDER:
         schema.validate(read_toml(targets.BUILT_IN / f"{name}.toml"), "target", name)
+
+
+@pytest.mark.parametrize("file", ["config.schema.json", "cli/plugin-gen.json"])
+def test_every_list_of_targets_in_our_specs_is_complete(file):
+    text = json.dumps(json.loads((SPEC / file).read_bytes()))
+    lists = re.findall(r"claude-code(?:\W+(?:the default|or|and)?\W*(?:" + "|".join(ORDER[1:]) + "))+", text)
+    assert lists
+    assert all(re.findall("|".join(targets.names()), listed) == targets.names() for listed in lists)

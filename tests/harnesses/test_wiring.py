@@ -1,3 +1,4 @@
+import fnmatch
 import json
 import shutil
 import subprocess
@@ -8,18 +9,18 @@ from generator.bundle import scan as bundle
 from generator.core.errors import InputError
 from generator.core.marks import mark
 from generator.core.resources import PACKAGE
-from generator.harnesses import scaffold
+from generator.harnesses import scaffold, skills, targets
 from generator.harnesses.compile import wire
 from generator.render.templates import Templates
 from tests.support import corpus
-from tests.support.projects import MANIFEST
+from tests.support.projects import MANIFEST, SKILL
 from tests.support.wired import HOOKED, TARGETS, Wired, manifest, need
 
 GATE = need("gate", "tool-pre", hard=True)
 CALL = {"tool_name": "Bash"}
 TOOLS = [{"name": "go"}]
 CLAUDE, CODEX, COPILOT = ".claude-plugin/plugin.json", ".codex-plugin/plugin.json", ".plugin/plugin.json"
-GEMINI = ".gemini-plugin/gemini-extension.json"
+GEMINI, GITHUB = ".gemini-plugin/gemini-extension.json", ".github/plugin/plugin.json"
 STANDARD = {"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"}
 SERVER = {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/db.js"]}
 
@@ -187,6 +188,106 @@ def test_where_the_only_hooks_file_is_the_author_s_gen_asks_for_the_entries(tmp_
     path, line = asked(wired, ["copilot"])
     wired.write({f"plugin/{path}": {"hooks": hook("a")["hooks"] | line}}).gen()
     assert wired.fire("copilot", "tool-pre", CALL, f"plugin/{path}").reason
+
+
+def test_the_patterns_for_generated_paths_cover_what_each_target_gets(tmp_path):
+    made = wiring(Wired(tmp_path, GATE))
+    patterns = ["runtime/**", *targets.generated_paths(owns_folder=True)]
+    assert all(any(fnmatch.fnmatch(path, pattern) for pattern in patterns) for path in made.files | made.manifests)
+    assert CLAUDE not in targets.generated_paths(owns_folder=False)
+    listed = Templates().render("generated-paths.j2", file="", folder="plugin", name="acme").splitlines()
+    assert {f"/plugin/{pattern}" for pattern in patterns} <= set(listed)
+
+
+def test_pages_go_beside_a_root_skill_only_while_there_is_no_skills_folder(tmp_path):
+    wired = Wired(tmp_path, files={"plugin/SKILL.md": SKILL})
+    assert skills.references_folder(bundle.load(wired.plugin)) == "skills/acme/references"
+    assert "skills" not in wiring(wired).manifests[CODEX]
+    wired.write({"plugin/skills/acme/SKILL.md": None})
+    assert skills.references_folder(bundle.load(wired.plugin)) == "references"
+    assert [path for path, values in wiring(wired).manifests.items() if "skills" in values] == [CODEX]
+
+
+def test_copilot_keeps_the_hooks_of_its_own_default_file(tmp_path):
+    native = {"sessionStart": [{"type": "command", "bash": "mine"}]}
+    files = {"plugin/hooks.json": {"version": 1, "hooks": native}, "plugin/hooks/hooks.json": hook("for the others")}
+    wired = Wired(tmp_path, GATE, files=files).gen()
+    carried = wired.json("plugin/hooks/copilot.json")["hooks"]
+    assert carried.keys() == {"sessionStart", "PreToolUse"} and carried["sessionStart"] == native["sessionStart"]
+    assert wired.json("plugin/hooks/codex.json")["hooks"].keys() == {"SessionStart", "PreToolUse"}
+
+
+def test_copilots_other_file_of_servers_neither_hides_ours_nor_is_hidden(tmp_path):
+    wired = Wired(tmp_path, files={"plugin/.github/mcp.json": {"mcpServers": {"db": SERVER}}})
+    assert asked(wired, ["copilot"])[0] == ".github/mcp.json"
+    wired.write({"plugin/plugin.json": None, f"plugin/{CLAUDE}": MANIFEST})
+    assert list(json.loads(wiring(wired).files[".mcp.json"])["mcpServers"]) == ["db", "acme"]
+
+
+def test_a_manifest_in_copilots_other_place_is_not_hidden(tmp_path):
+    tree = {"plugin/plugin.json": None, f"plugin/{CLAUDE}": manifest(GATE), f"plugin/{GITHUB}": MANIFEST}
+    wired = Wired(tmp_path, GATE, one="exit 2").write(tree)
+    assert COPILOT not in wiring(wired).manifests
+    assert wired.gen().fire("copilot", "tool-pre", CALL, "plugin/hooks.json").reason
+
+
+def as_entry(wired, entry, **changes):
+    plugin = bundle.load(wired.plugin)._replace(entry={"name": "acme", "strict": False, **entry}, **changes)
+    return wire(plugin, TARGETS, TOOLS, "acme", Templates())
+
+
+@pytest.mark.parametrize("manifest_path", ["plugin.json", ""])
+def test_a_marketplace_entry_stands_in_for_claudes_manifest(tmp_path, manifest_path):
+    made = as_entry(Wired(tmp_path, GATE), {"mcpServers": {"db": SERVER}}, manifest_path=manifest_path)
+    assert made.manifests.keys() == {CODEX, COPILOT, GEMINI}
+    assert list(json.loads(made.files["hooks/hooks.json"])["hooks"]) == ["PreToolUse"]
+    assert list(json.loads(made.files[".mcp.json"])["mcpServers"]) == ["db", "acme"]
+
+
+def test_hooks_in_a_marketplace_entry_must_include_ours_since_they_replace_the_default_file(tmp_path):
+    wired = Wired(tmp_path, GATE)
+    with pytest.raises(InputError, match="its marketplace entry") as stopped:
+        as_entry(wired, hook("a"))
+    entry = {"hooks": hook("a")["hooks"] | json.loads("{" + str(stopped.value).splitlines()[-1] + "}")}
+    made = as_entry(wired, entry, manifest_path="", manifest=manifest(GATE) | entry)
+    assert "hooks/hooks.json" not in made.files
+    assert "claude-code" not in made.files["hooks/codex.json"]
+
+
+@pytest.mark.parametrize("path", [CODEX, COPILOT, ".cursor-plugin/plugin.json"])
+def test_any_harnesss_manifest_can_be_the_only_one(tmp_path, path):
+    plugin = bundle.load(Wired(tmp_path).plugin)._replace(manifest_path=path)
+    made = wire(plugin, TARGETS, [], "acme", Templates())
+    assert made.manifests.keys() == {CLAUDE, CODEX, COPILOT, GEMINI} - {path}
+
+
+def test_one_manifest_can_serve_claude_and_copilot(tmp_path):
+    tree = {"plugin/plugin.json": None, f"plugin/{CLAUDE}": manifest(GATE), f"plugin/{COPILOT}": manifest(GATE)}
+    wired = Wired(tmp_path, GATE, listed=["claude-code", "copilot"], one="exit 2").write(tree)
+    assert "acme" in json.loads(wiring(wired, ["claude-code", "copilot"]).files[".mcp.json"])["mcpServers"]
+    assert wired.gen().fire("claude-code", "tool-pre", CALL, "plugin/hooks/hooks.json").reply["decision"] == "block"
+    assert wired.fire("copilot", "tool-pre", CALL, "plugin/hooks.json").reply["permissionDecision"] == "deny"
+
+
+def test_no_line_is_asked_for_in_a_manifest_that_two_harnesses_share_through_a_link(tmp_path):
+    wired = Wired(tmp_path, GATE, files={"plugin/hooks/hooks.json": hook("a"), f"plugin/{COPILOT}": manifest(GATE)})
+    (wired.write({"plugin/plugin.json": None}).plugin / ".claude-plugin").symlink_to(".plugin")
+    with pytest.raises(InputError, match="make the link a copy"):
+        wiring(wired, ["claude-code"])
+
+
+def test_a_plugin_with_every_manifest_and_no_needs_gets_no_file_and_its_faults_are_notices(tmp_path):
+    faulty = {"hooks/hooks.json": "{", ".mcp.json": {"mcpServers": {"db": 7}}, "skills/acme/SKILL.md": "---\n[\n---\n"}
+    tree = dict.fromkeys([CLAUDE, CODEX, GITHUB, "gemini-extension.json"], MANIFEST) | faulty | {"plugin.json": None}
+    wired = Wired(tmp_path).write({f"plugin/{path}": content for path, content in tree.items()})
+    made = wiring(wired, HOOKED, tools=[])
+    assert (made.files, made.manifests) == ({}, {})
+    assert sorted(notice.file for notice in made.notices) == sorted(wired.plugin / path for path in faulty)
+
+
+def test_a_hooks_file_that_the_manifest_names_outlives_the_last_requirement(tmp_path):
+    tree = {"plugin/plugin.json": None, f"plugin/{CLAUDE}": MANIFEST | {"hooks": "./hooks/claude-code.json"}}
+    assert list(wiring(Wired(tmp_path).write(tree), ["claude-code"], tools=[]).files) == ["hooks/claude-code.json"]
 
 
 def test_scaffolded_requirements_pass_on_every_target_and_their_handlers_work(tmp_path):

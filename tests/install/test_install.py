@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from generator.core.resources import SPEC
-from tests.support.projects import MANIFEST, Project
+from tests.support.projects import MANIFEST, ROOT, SKILL, Project
 from tests.support.wired import TARGETS, generated, manifest, need, skill
 
 MARKET = {"name": "shop", "owner": {"name": "Acme"}, "plugins": [{"name": "acme", "source": "./plugin"}]}
@@ -137,6 +137,27 @@ def test_installing_again_changes_nothing_and_a_crlf_checkout_of_the_copy_is_not
     app.write({path: data.replace(b"\n", b"\r\n") for path, data in app.tree().items()})
     opencode(plugin, app, "uninstall")
     assert list(app.tree()) == ["README.md"]
+
+
+def test_a_record_of_the_first_release_still_tells_placed_files_from_edited_ones(plugin, app):
+    record = (ROOT / "tests/fixtures/v1/install/record.json").read_bytes()
+    placed = json.loads((ROOT / "tests/fixtures/v1/install/files.json").read_bytes())
+    app.write(placed | {f"{COPY}/.plugin-gen-install.json": record, f"{COPY}/notes/plain.txt": "Edited.\n"})
+    opencode(plugin, app, "uninstall")
+    assert list(app.tree()) == [f"{COPY}/notes/plain.txt", "README.md"]
+
+
+def test_a_root_skill_is_put_where_a_harness_with_its_own_copy_looks(project, app):
+    tree = {"plugin/SKILL.md": SKILL, "plugin/notes/a.md": "A.\n", "plugin-gen.toml": 'targets = ["opencode"]'}
+    opencode(gen(project.write(tree | {"plugin/skills/acme/SKILL.md": None})), app)
+    assert (app.read(f"{COPY}/skills/acme/SKILL.md"), app.read(f"{COPY}/skills/acme/notes/a.md")) == (SKILL, "A.\n")
+
+
+def test_a_hand_written_extension_is_installed_with_its_hooks(project, home):
+    hooks = {"hooks": {"AfterAgent": [{"hooks": [{"type": "command", "command": "true"}]}]}}
+    tree = {"plugin/gemini-extension.json": MANIFEST, "plugin/hooks/hooks.json": hooks}
+    gen(project.write(tree | {"plugin-gen.toml": 'targets = ["gemini"]'})).run("install", "--target", "gemini")
+    assert home.json(f"{EXTENSION}/hooks/hooks.json") == hooks
 
 
 def test_a_file_in_the_way_stops_the_whole_install(plugin, app):

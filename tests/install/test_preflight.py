@@ -70,7 +70,7 @@ def test_a_version_that_was_not_tested_warns_and_refuses_nothing(wired, words):
 )
 def test_the_version_is_read_from_what_the_harness_prints(wired, script, version):
     wired.write({"bin/codex": f"#!/bin/sh\n{script}\n"})
-    assert preflight.installed_version(targets.load("codex"), os.environ) == version
+    assert preflight.program_version(targets.load("codex").version, os.environ) == version
 
 
 @pytest.mark.parametrize(("python", "cause"), [(None, "is missing"), ("#!/bin/sh\necho Python 3.8.1\n", "is 3.8.1")])

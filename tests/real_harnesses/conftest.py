@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from generator.probe import bench, driver
-from generator.probe.scripted import Step, filled
+from generator.probe import driver, sandbox
+from generator.probe.model import Step, filled
 from tests.real_harnesses import pins
 from tests.support.projects import Project, installed
 
@@ -67,7 +67,7 @@ class User:
 def user():
     """Makes a User, given the harness and the name of the plugin whose tools may be called."""
     with contextlib.ExitStack() as stack:
-        yield lambda name, plugin: User(name, stack.enter_context(bench.prepared(driver.load(name), plugin)))
+        yield lambda name, plugin: User(name, stack.enter_context(sandbox.prepared(driver.load(name), plugin)))
 
 
 @pytest.fixture

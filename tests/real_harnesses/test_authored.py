@@ -1,17 +1,19 @@
 """What a plugin's author wired by hand keeps working beside what we generate, in each shape that a plugin can have."""
 
 import json
+import shutil
 
 import pytest
 
 from generator.harnesses import servers, targets
-from generator.probe.scripted import Step
-from tests.support.projects import Project
+from generator.probe.model import Step
+from tests.support.projects import MANIFEST, Project
 from tests.support.wired import manifest, need
 
 pytestmark = pytest.mark.harness
 
 MARKETS = ["claude-code", "codex", "copilot"]
+CLAUDE = ".claude-plugin/plugin.json"
 STANDARD = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
 GATE = need("gate", "tool-pre", "gate", hard=True, tier="T1")
 SERVER = """import json, sys
@@ -62,7 +64,7 @@ def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(projec
         "plugin.json": manifest(GATE),
         "hooks/hooks.json": {"hooks": hooks},
         "handlers/theirs": "#!/bin/sh\necho ran >> ~/theirs\n",
-        ".mcp.json": {"mcpServers": {"theirs": server, "acme": servers.PLAIN}},
+        ".mcp.json": {"mcpServers": {"theirs": server, "acme": servers.PORTABLE}},
         "server.py": SERVER,
     }
     me = user(name, "acme")
@@ -104,3 +106,49 @@ def test_a_repository_that_is_the_plugin_works(project, user, name):
 def test_a_plugin_with_only_claude_codes_manifest_works(project, user):
     project.write({"plugin/plugin.json": None})
     use(user("claude-code", "acme"), plugin(project, ["claude-code"], {".claude-plugin/plugin.json": manifest(GATE)}))
+
+
+@pytest.mark.parametrize("name", targets.names())
+def test_a_root_skill_is_shown_to_the_model(project, user, name):
+    skill = "---\nname: skill-at-the-root\ndescription: Use it.\n---\n"
+    tree = {"plugin/skills/acme/SKILL.md": None, "plugin/SKILL.md": skill, "plugin/references/cli.md": "A page.\n"}
+    project.write(tree | {"plugin-gen.toml": f"targets = {json.dumps(targets.names())}"})
+    shutil.rmtree(project.root / "plugin/skills")
+    project.run("gen")
+    me = user(name, "acme")
+    me.plugin_gen(project, "install")
+    assert me.session(me.shell("true")).heard("skill-at-the-root")
+
+
+@pytest.mark.parametrize("manifests", [["plugin.json"], [CLAUDE, ".github/plugin/plugin.json"]], ids=["root", "github"])
+def test_copilot_keeps_what_it_read_in_places_of_its_own(project, user, manifests):
+    hooks = {"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": "echo ran >> ~/theirs"}]}}
+    listed = {"theirs": {"command": "python3", "args": ["${PLUGIN_ROOT}/server.py"]}}
+    tree = dict.fromkeys(manifests, manifest(GATE)) | {"hooks.json": hooks, "server.py": SERVER}
+    if "plugin.json" in manifests:  # These are the lines that gen asks for.
+        listed["acme"] = servers.PORTABLE
+    else:
+        tree[manifests[1]] = MANIFEST | {"hooks": "./hooks/copilot.json"}
+    project.write({"plugin/plugin.json": None})
+    me = user("copilot", "acme")
+    heard = use(me, plugin(project, MARKETS, tree | {".github/mcp.json": {"mcpServers": listed}}))
+    assert "theirs-by_hand" in heard.tools
+    assert (me.scratch.home / "theirs").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("name", ["claude-code", "copilot"])
+def test_one_manifest_serves_claude_code_and_copilot(project, user, name):
+    project.write({"plugin/plugin.json": None})
+    tree = dict.fromkeys([CLAUDE, ".plugin/plugin.json"], manifest(GATE))
+    use(user(name, "acme"), plugin(project, ["claude-code", "copilot"], tree))
+
+
+@pytest.mark.parametrize("name", MARKETS)
+def test_a_marketplace_entry_that_is_not_strict_still_loads(project, user, name):
+    server = {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/server.py"]}
+    entry = {"name": "acme", "source": "./plugin", "strict": False, "skills": ["./skills/acme"]}
+    market = {"name": "shop", "owner": {"name": "Acme"}, "plugins": [entry | {"mcpServers": {"theirs": server}}]}
+    project.write({".claude-plugin/marketplace.json": market})
+    heard = use(user(name, "acme"), plugin(project, MARKETS, {"plugin.json": manifest(GATE), "server.py": SERVER}))
+    assert not (project.root / "plugin" / CLAUDE).exists()
+    assert name != "claude-code" or any(tool.endswith("by_hand") for tool in heard.tools)

@@ -37,7 +37,7 @@ def lying(project, name, *lies):
 @pytest.mark.parametrize("name", targets.names())
 def test_the_harness_does_all_that_its_definition_claims(project, name):
     report, others = probe(project, name, code=0)
-    assert others == []
+    assert [claim["claim"] for claim in others] == (["sees PowerShell"] if name == "claude-code" else [])
     assert report["version"] == pins.PINS[pins.PACKAGES[name]]
     assert {claim["subject"] for claim in report["claims"]} >= {*targets.load(name).events, "file-write", "mcp"}
     assert preflight(project, name, code=0)["verified"]

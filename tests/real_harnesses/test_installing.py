@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from generator.harnesses import targets
-from generator.probe.scripted import Step
+from generator.probe.model import Step
 from tests.support.projects import Project
 
 pytestmark = pytest.mark.harness

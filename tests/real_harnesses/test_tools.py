@@ -1,7 +1,7 @@
 import pytest
 
-from generator.probe import bench, driver
-from generator.probe.scripted import Step
+from generator.probe import driver, sandbox
+from generator.probe.model import Step
 from tests.real_harnesses.pins import PACKAGES
 from tests.support.projects import Project
 
@@ -15,7 +15,7 @@ PROGRAM = '#!/bin/sh\nprintf %s "$2" > marked\necho "made-the-$1"\n'
 def test_a_verb_is_called_in_the_users_project_even_when_pwd_is_stale(project, monkeypatch, target):
     config = f'targets = ["{target}"]\n[cli.acme]\nspec = "acme.json"\n'
     project.write({"plugin-gen.toml": config, "acme.json": SPEC, "plugin/bin/acme": PROGRAM}).run("gen")
-    with bench.prepared(driver.load(target), "acme") as scratch:
+    with sandbox.prepared(driver.load(target), "acme") as scratch:
         env = scratch.env()
         Project(scratch.project).run("install", project.root / "plugin", "--target", target, env=env)
         # opencode itself takes PWD for the project.

@@ -5,56 +5,57 @@ import os
 import shlex
 from pathlib import Path
 
-from generator import config, install
+from generator import config
 from generator.bundle import scan as bundle
 from generator.bundle.model import Bundle
-from generator.cli import output
+from generator.cli import output, preflight_report
 from generator.core.errors import Refused, shown
 from generator.core.values import Json
 from generator.harnesses import targets
 from generator.harnesses.verdict import judge
-from generator.install import preflight
+from generator.install import changes, preflight
 from generator.pipeline import steps as pipeline
 from generator.system.cache import Cache
 
 
 def run(args: argparse.Namespace) -> int:
-    plugin, target, project = chosen(args)
-    report = preflight.report(plugin, target, args.assume_version or preflight.installed_version(target))
+    plugin, target, project = read_arguments(args)
+    report = preflight.report(plugin, target, args.assume_version)
+    facts = preflight_report.as_json(report)
     if not args.json:
-        preflight.show(report)
+        preflight_report.show(report)
     if report.refusals:
         if args.json:
-            output.as_json(report.as_json() | {"installed": False})
+            output.as_json(facts | {"installed": False})
         raise Refused(*report.refusals, f"{plugin.name} was not installed")
     _require_fresh(plugin, target)
-    for outcome in report.outcomes if args.targets_dir else ():
+    for outcome in report.requirements if args.targets_dir else ():
         if outcome.hooked and not judge(outcome.requirement, targets.load(target.name)).hooked:
             raise Refused(
-                f'"{outcome.requirement["id"]}" has no hook in the plugin, which gen made from the built-in definition '
+                f'"{outcome.requirement.id}" has no hook in the plugin, which gen made from the built-in definition '
                 f"of {target.name}; leave out --targets-dir to see what it reaches"
             )
-    change = install.installing(plugin, target, project, os.environ, ask=not args.dry_run)
+    change = changes.plan_install(plugin, target, project, os.environ, ask=not args.dry_run)
     if change.previous in (None, plugin.version):
         did, versions = "would install" if args.dry_run else "installed", plugin.version
     else:
         did, versions = "would upgrade" if args.dry_run else "upgraded", f"{change.previous} to {plugin.version}"
-    facts = report.as_json() | {"installed": not args.dry_run, "plugin": plugin.name, "pluginVersion": plugin.version}
+    facts |= {"installed": not args.dry_run, "plugin": plugin.name, "pluginVersion": plugin.version}
     return carry_out(args, change, facts, f"{did} {plugin.name} {versions} in {target.title}")
 
 
-def chosen(args: argparse.Namespace) -> tuple[Bundle, targets.Target, Path | None]:
+def read_arguments(args: argparse.Namespace) -> tuple[Bundle, targets.Target, Path | None]:
     target = targets.load(args.target, Path(args.targets_dir) if args.targets_dir else None)
     folder = Path(args.bundle) if args.bundle else config.find(Path.cwd(), Cache()).folder
     return bundle.load(folder), target, Path(args.project) if args.project else None
 
 
-def carry_out(args: argparse.Namespace, change: install.Change, facts: Json, outcome: str) -> int:
+def carry_out(args: argparse.Namespace, change: changes.Change, facts: Json, outcome: str) -> int:
     if not args.dry_run:
-        install.apply(change)
+        changes.apply(change)
     for notice in change.notices:
-        output.notice(notice)
-    commands = [command.argv for command in (*change.leaving, *change.joining)]
+        output.notice(str(notice))
+    commands = [command.argv for command in (*change.commands_before, *change.commands_after)]
     written = [shown(change.place.root / edit.path) for edit in change.edits if edit.after is not None]
     removed = [shown(change.place.root / edit.path) for edit in change.edits if edit.after is None]
     if args.json:
@@ -72,9 +73,9 @@ def carry_out(args: argparse.Namespace, change: install.Change, facts: Json, out
 
 def _require_fresh(plugin: Bundle, target: targets.Target) -> None:
     """A plugin that comes with its project is checked against the code; any other against its own digest."""
-    cache, where = Cache(), shown(plugin.folder)
+    cache = Cache()
     settings = config.nearest(plugin.folder, cache)
-    generated = (plugin.folder / (target.plugin.manifest or target.hooks_file)).is_file()
+    generated = preflight.is_wired(plugin, target)
     if settings and settings.folder == plugin.folder:
         # A hand-written manifest is there whether or not its target is listed.
         generated &= target.name in settings.targets
@@ -82,6 +83,6 @@ def _require_fresh(plugin: Bundle, target: targets.Target) -> None:
     else:
         stale = "" if bundle.is_intact(plugin) else "its files do not match a recorded digest"
     if stale:
-        raise Refused(f"{where}: stale ({stale}), so it was not installed; run `plugin-gen gen`, then install again")
+        raise Refused.at(plugin.folder, f"stale ({stale}), so it was not installed; run `plugin-gen gen` first")
     if not generated:
-        raise Refused(f"{where}: not generated for {target.name}; add that to `targets`, and run `plugin-gen gen`")
+        raise Refused.at(plugin.folder, f"not generated for {target.name}; add that to `targets`, and run gen")

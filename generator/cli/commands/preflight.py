@@ -7,9 +7,9 @@ from pathlib import Path
 
 from generator import config
 from generator.bundle import scan as bundle
-from generator.cli import output
+from generator.cli import output, preflight_report
 from generator.core.errors import InputError, MissingKey, Refused
-from generator.harnesses import requirements, targets
+from generator.harnesses import targets
 from generator.harnesses.compile import wire
 from generator.install import preflight
 from generator.render.templates import Templates
@@ -23,7 +23,6 @@ def run(args: argparse.Namespace) -> int:
     chosen = [targets.load(name, folder) for name in ([args.target] if args.target else targets.names(folder))]
     settings = None if args.bundle else config.find(Path.cwd(), Cache())
     plugin = bundle.load(settings.folder if settings else Path(args.bundle))
-    requirements.checked(plugin)  # before any harness is started
 
     for target in chosen:
         if args.target or (settings and target.name in settings.targets):
@@ -31,19 +30,17 @@ def run(args: argparse.Namespace) -> int:
             with contextlib.suppress(Refused, MissingKey):
                 wire(plugin, [target], [], plugin.name, Templates())
 
-    def report(target: targets.Target) -> preflight.Report:
-        return preflight.report(plugin, target, args.assume_version or preflight.installed_version(target))
-
     with ThreadPoolExecutor() as pool:
-        reports = list(pool.map(report, chosen))
+        reports = list(pool.map(lambda target: preflight.report(plugin, target, args.assume_version), chosen))
     if args.json:
-        output.as_json(reports[0].as_json() if args.target else {"targets": [found.as_json() for found in reports]})
+        values = [preflight_report.as_json(report) for report in reports]
+        output.as_json(values[0] if args.target else {"targets": values})
     elif args.target:
-        preflight.show(reports[0])
+        preflight_report.show(reports[0])
     else:
-        preflight.show_matrix(reports)
+        preflight_report.show_matrix(reports)
     # The matrix shows every harness, and fails only for those that the plugin is meant for.
-    meant = [found for found in reports if args.target or not settings or found.target.name in settings.targets]
-    if refusals := [refusal for found in meant for refusal in found.refusals]:
+    meant = [report for report in reports if args.target or not settings or report.target.name in settings.targets]
+    if refusals := [refusal for report in meant for refusal in report.refusals]:
         raise Refused(*refusals)
     return 0

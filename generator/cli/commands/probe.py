@@ -1,6 +1,7 @@
 """`probe`: run the installed harness against a scripted model, and compare what it does with its definition."""
 
 import argparse
+import shlex
 import sys
 from collections import Counter
 from pathlib import Path
@@ -8,9 +9,8 @@ from pathlib import Path
 from generator.cli import output
 from generator.core.errors import InputError, SourceError
 from generator.harnesses import targets
-from generator.install import memory, preflight
-from generator.install.memory import Finding
-from generator.probe import bench, claims, driver, script, throwaway
+from generator.install import findings, preflight
+from generator.probe import claims, driver, plugin, sandbox, scenario
 
 _STYLES = {"passed": "green", "untried": "yellow", "failed": "bold red"}
 
@@ -20,28 +20,26 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("probe needs Linux or macOS; run it under WSL")
     folder = Path(args.targets_dir) if args.targets_dir else None
     target = targets.load(args.target, folder)
-    version, findings = _measure(target, driver.load(target.name, folder))
-    counts = Counter[str](finding.result for finding in findings)
+    version, results = _measure(target, driver.load(target.name, folder))
+    counts = Counter[str](finding.result for finding in results)
     if args.json:
-        rows = [{key: value for key, value in one._asdict().items() if key != "strike"} for one in findings]
+        rows = [{key: value for key, value in one._asdict().items() if key != "disproved"} for one in results]
         output.as_json({"target": target.name, "version": version, "passed": not counts["failed"], "claims": rows})
     else:
         output.say(f"{target.name} {version}", "bold")
-        output.table(["subject", "claimed", "result", "observed"], [finding[:4] for finding in findings], _STYLES)
+        output.table(["subject", "claimed", "result", "observed"], [finding[:4] for finding in results], _STYLES)
         output.say(", ".join(f"{counts[result]} {result}" for result in _STYLES))
-    memory.remember(target, version, findings)
+    findings.save(target, version, results)
     return 1 if counts["failed"] else 0
 
 
-def _measure(target: targets.Target, how: driver.Driver) -> tuple[str, list[Finding]]:
+def _measure(target: targets.Target, launch: driver.Driver) -> tuple[str, list[findings.Finding]]:
     def announce(text: str) -> None:
         output.say(f"probing {target.name}: {text}", "dim", sys.stderr)
 
-    with bench.prepared(how, throwaway.NAME) as scratch:
-        if not (version := preflight.installed_version(target, scratch.env())):
-            raise SourceError(
-                f"`{' '.join(target.version)}` gave no version; install {target.title}, or put it on PATH"
-            )
+    with sandbox.prepared(launch, plugin.NAME) as scratch:
+        if not (version := preflight.program_version(target.version, scratch.env())):
+            raise SourceError(f"`{shlex.join(target.version)}` gave no version; install {target.title} on PATH")
         announce("installing a plugin in a scratch HOME")
-        scratch.install(throwaway.generate(scratch.folder / "the source", target), target)
-        return version, claims.compare(target, script.play(scratch, how, target, announce))
+        scratch.install(plugin.generate(scratch.folder / "the source", target), target)
+        return version, claims.compare(target, scenario.play(scratch, launch, target, announce))

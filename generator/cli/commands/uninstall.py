@@ -3,13 +3,13 @@
 import argparse
 import os
 
-from generator import install
-from generator.cli.commands.install import carry_out, chosen
+from generator.cli.commands.install import carry_out, read_arguments
+from generator.install import changes
 
 
 def run(args: argparse.Namespace) -> int:
-    plugin, target, project = chosen(args)
-    change = install.uninstalling(plugin.name, target, project, os.environ, ask=not args.dry_run)
+    plugin, target, project = read_arguments(args)
+    change = changes.plan_uninstall(plugin.name, target, project, os.environ, ask=not args.dry_run)
     outcome = f"{'would remove' if args.dry_run else 'removed'} {plugin.name} {change.previous} from {target.title}"
     if change.previous is None:
         outcome = f"nothing to remove: {plugin.name} was not installed in {target.title} by plugin-gen"

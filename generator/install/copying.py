@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from generator.bundle.model import Bundle
-from generator.bundle.scan import file_digest
-from generator.core.errors import InputError, Refused, shown
-from generator.install.record import Place
+from generator.core.errors import InputError, Message, Refused, shown
+from generator.harnesses import skills
+from generator.harnesses.targets import DEFAULT_HOOKS, Target
+from generator.install.record import Place, file_hash
 from generator.system.files import Edit
 
 MAX_BYTES = 2**30
@@ -20,8 +21,8 @@ class File(NamedTuple):
     executable: bool = False
 
 
-def shipped(bundle: Bundle, overlay: str = "") -> dict[str, File]:
-    """The bundle's files, with links replaced by what they name, and the overlay's files in place of their twins."""
+def shipped(bundle: Bundle) -> dict[str, File]:
+    """Returns the bundle's files, with links replaced by what they name."""
     own = [bundle.manifest_path, *bundle.authored, *bundle.generated]
     # No reading of a script can find all that it loads. A copy that was installed into the repository is not one.
     others = (path for path in bundle.rest or () if not path.startswith(".opencode/"))
@@ -32,8 +33,6 @@ def shipped(bundle: Bundle, overlay: str = "") -> dict[str, File]:
         real = os.path.relpath((bundle.folder / path).resolve(), bundle.folder)
         inside = [other for other in own if other.startswith(f"{real}/")] if (bundle.folder / path).is_dir() else [real]
         origins |= {path + other.removeprefix(real): other for other in inside if (bundle.folder / other).is_file()}
-    for path in [path for path in origins if overlay and path.startswith(f"{overlay}/")]:
-        origins[path.removeprefix(f"{overlay}/")] = origins.pop(path)
     if sum((bundle.folder / origin).stat().st_size for origin in origins.values()) > MAX_BYTES:
         raise InputError.at(bundle.folder, f"ships more than the limit of {MAX_BYTES >> 30} GiB; ship less")
     return {
@@ -47,34 +46,48 @@ def shipped(bundle: Bundle, overlay: str = "") -> dict[str, File]:
     }
 
 
-def edits(at: Place, placed: Mapping[str, str], wanted: Mapping[str, File]) -> tuple[list[Edit], list[str]]:
-    """The edits that turn what was `placed` into what is `wanted`, and a notice for each file that the user edited."""
-    found, notices, foreign = [], [], []
+def rearranged(bundle: Bundle, target: Target) -> dict[str, File]:
+    """Returns the bundle's files as a harness that gets a copy of its own needs them."""
+    copy = shipped(bundle)
+    if skills.has_root_skill(bundle):  # These harnesses look only in skills/, and the skill may name any other file.
+        copy |= {f"skills/{bundle.name}/{path}": file for path, file in copy.items() if not path.startswith(".")}
+    for path in [path for path in copy if path.startswith(f"{target.plugin.overlay}/")]:
+        copy[path.removeprefix(f"{target.plugin.overlay}/")] = copy.pop(path)
+    if target.plugin.format == "extension" and DEFAULT_HOOKS in bundle.generated:
+        del copy[DEFAULT_HOOKS]  # It is another harness's.
+    if target.plugin.format == "extension" and target.hooks_file in bundle.generated:
+        copy[DEFAULT_HOOKS] = copy.pop(target.hooks_file)
+    return copy
+
+
+def edits(at: Place, placed: Mapping[str, str], wanted: Mapping[str, File]) -> tuple[list[Edit], list[Message]]:
+    """Returns the edits that turn what was `placed` into what is `wanted`, and a notice for each edited file."""
+    planned, notices, in_the_way = [], [], []
     for path in sorted({*placed, *wanted}):
         file, new = at.root / path, wanted.get(path)
         _refuse_links(at, file)
         now, executable = file.read_bytes() if file.is_file() else None, os.access(file, os.X_OK)
-        ours = now is None or file_digest(path, now) == placed.get(path) or (new and new.data == now)
-        if not ours and path not in placed:
-            foreign.append(f"{shown(file)}: is in the way, and install did not place it; move it, then run again")
-        elif not ours and not new:
-            notices.append(f"{shown(file)} was edited after it was installed, so it is kept")
+        is_unedited = now is None or file_hash(path, now) == placed.get(path) or (new and new.data == now)
+        if not is_unedited and path not in placed:
+            in_the_way.append(Message(file, "is in the way, and install did not place it; move it, then run again"))
+        elif not is_unedited and not new:
+            notices.append(Message(file, "was edited after it was installed, so it is kept"))
         elif new and (new.data != now or (new.executable and not executable)):
-            if not ours:
+            if not is_unedited:
                 names = (f"{path}.edited{number or ''}" for number in itertools.count())
                 aside = next(name for name in names if not os.path.lexists(at.root / name))
-                found.append(Edit(aside, None, now))
-                notices.append(f"{shown(file)} was edited, and is replaced; your copy is {shown(at.root / aside)}")
-            found.append(Edit(path, now, *new))
+                planned.append(Edit(aside, None, now))
+                notices.append(Message(file, f"was edited, and is replaced; your copy is {shown(at.root / aside)}"))
+            planned.append(Edit(path, now, *new))
         elif not new and now is not None:
-            found.append(Edit(path, now, None, executable))
-    if foreign:
-        raise Refused(*foreign)
+            planned.append(Edit(path, now, None, executable))
+    if in_the_way:
+        raise Refused(*in_the_way)
     # A handler's bytecode would keep the folder, of which Gemini then complains at every start.
     for file in () if wanted else (at.root / at.folder).glob("**/__pycache__/*.pyc"):
         _refuse_links(at, file)
-        found.append(Edit(file.relative_to(at.root).as_posix(), file.read_bytes(), None))
-    return found, notices
+        planned.append(Edit(file.relative_to(at.root).as_posix(), file.read_bytes(), None))
+    return planned, notices
 
 
 def _refuse_links(at: Place, file: Path) -> None:

@@ -1,4 +1,4 @@
-"""Remembers, on this machine, what a probe showed of one version of a harness and one definition."""
+"""Keeps, on this machine, what a probe showed of one version of a harness and one definition."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from generator.harnesses.targets import Target
 from generator.runtime.payload import ALIASES
 from generator.system import files
 
-Strike = Literal["event", "block", "guard", "exact"]
+Disproved = Literal["event", "block", "guard", "exact"]
 """What a failed claim disproves: the whole mechanism, its block, its loop guard, or that nothing is lost."""
 
 
@@ -21,26 +21,27 @@ class Finding(NamedTuple):
     claim: str
     result: Literal["passed", "failed", "untried"]
     observed: str
-    strike: Strike | None = None
+    disproved: Disproved | None = None
 
 
 class Probed(NamedTuple):
     passed: bool
-    disagreements: list[str]
+    warnings: list[str]
     """What failed and what was left untried, as sentences."""
     target: Target
     """The definition, less what the probe disproved."""
 
 
-def remember(target: Target, version: str, findings: Sequence[Finding]) -> None:
+def save(target: Target, version: str, findings: Sequence[Finding]) -> None:
     path = _path(target, version)
     text = json_text({"findings": [finding._asdict() for finding in findings]})
     files.apply(path.parent, [files.Edit(path.name, files.current(path), text.encode())])
 
 
-def recall(target: Target, version: str) -> Probed | None:
+def load(target: Target, version: str) -> Probed | None:
+    """Returns what the last probe of this version and this definition showed, or None."""
     try:
-        findings = [Finding(**finding) for finding in json.loads(_path(target, version).read_bytes())["findings"]]
+        findings = [Finding(*row.values()) for row in json.loads(_path(target, version).read_bytes())["findings"]]
     except (OSError, ValueError, LookupError, TypeError):
         return None
     failed = [finding for finding in findings if finding.result == "failed"]
@@ -49,28 +50,28 @@ def recall(target: Target, version: str) -> Probed | None:
         f"the probe could not try whether {one.subject} {one.claim}" for one in findings if one.result == "untried"
     ]
     for finding in failed:
-        target = _struck(target, finding)
+        target = _without_disproved(target, finding)
     return Probed(not failed, warnings, target)
 
 
-def _struck(target: Target, finding: Finding) -> Target:
-    subject, strike = finding.subject, finding.strike
+def _without_disproved(target: Target, finding: Finding) -> Target:
+    subject, disproved = finding.subject, finding.disproved
     if subject == "skill":
         uncompiled = target.plugin._replace(overlay="")
-        return target._replace(skills="") if strike == "event" else target._replace(plugin=uncompiled)
+        return target._replace(skills="") if disproved == "event" else target._replace(plugin=uncompiled)
     events, tools = dict(target.events), dict(target.tools)
 
-    def worse(loss: str) -> str:
+    def extended(loss: str) -> str:
         return loss if finding.observed in loss else "; ".join(filter(None, [loss, f"observed: {finding.observed}"]))
 
     if (kind := ALIASES.get(subject)) in tools:
-        lost = tools.pop(kind)
-        tools |= {} if strike == "event" else {kind: lost._replace(loss=worse(lost.loss))}
-    elif (event := events.pop(subject, None)) and strike != "event":
+        previous = tools.pop(kind)
+        tools |= {} if disproved == "event" else {kind: previous._replace(loss=extended(previous.loss))}
+    elif (event := events.pop(subject, None)) and disproved != "event":
         events[subject] = event._replace(
-            block=None if strike == "block" else event.block,
-            loop_guard=None if strike == "guard" else event.loop_guard,
-            loss=worse(event.loss) if strike == "exact" else event.loss,
+            block=None if disproved == "block" else event.block,
+            loop_guard=None if disproved == "guard" else event.loop_guard,
+            loss=extended(event.loss) if disproved == "exact" else event.loss,
         )
     return target._replace(events=events, tools=tools)
 

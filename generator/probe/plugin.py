@@ -6,7 +6,7 @@ from typing import Any, cast
 from generator import config
 from generator.bundle.model import Bundle
 from generator.core.values import Json, json_text
-from generator.harnesses.requirements import NAMESPACE
+from generator.harnesses.requirements import NAMESPACE, parsed
 from generator.harnesses.targets import Target
 from generator.harnesses.verdict import judge
 from generator.pipeline import steps as pipeline
@@ -47,21 +47,21 @@ def full_name(target: Target, tool: str) -> str:
 
 
 def longest_tool(target: Target) -> str:
-    """A tool whose full name is as long as the definition allows."""
+    """Returns a tool whose full name is as long as the definition allows."""
     return f"{NAME}_long".ljust((target.mcp.tool_name_limit or 0) - len(full_name(target, "")), "x")
 
 
 def _requirements(target: Target) -> list[Json]:
-    found: list[Json] = [
+    entries: list[Json] = [
         {"id": "skill", "kind": "skill", "path": f"./skills/{SKILL}"},
         {"id": "program", "kind": "executable-path", "path": "./handlers/program"},
     ]
     for event in [*target.events, *ALIASES]:
         kind = "observation-signal" if event in ("tool-post", *ALIASES) else "lifecycle-signal"
-        found.append({"id": f"{event}-signal", "kind": kind, "event": event, "handler": "./handlers/signal"})
+        entries.append({"id": f"{event}-signal", "kind": kind, "event": event, "handler": "./handlers/signal"})
     for event in GATES:
         gate = {"id": f"{event}-gate", "kind": "blocking-gate", "event": event, "handler": "./handlers/gate"}
-        found.append(gate | {"fallbackSkill": "skill"} if event == "turn-end" else gate)
+        entries.append(gate | {"fallbackSkill": "skill"} if event == "turn-end" else gate)
     # Hard wherever that is not refused, since a hard gate's hook has more in it to go wrong.
-    soft = [one | {"minTier": "T4", "hardRequired": False} for one in found]
-    return [one | {"hardRequired": judge(one, target).tier is not None} for one in soft]
+    soft = [one | {"minTier": "T4", "hardRequired": False} for one in entries]
+    return [one | {"hardRequired": judge(parsed(one), target).tier is not None} for one in soft]

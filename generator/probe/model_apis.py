@@ -1,4 +1,4 @@
-"""The model APIs that harnesses speak: what a request offers, and how a reply is spelled."""
+"""Reads requests and writes replies in the model APIs that harnesses use."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ class Reply(NamedTuple):
 
 
 def offered(request: Json) -> list[Tool]:
-    """Each API lists tools under `tools`, some of them one level further down."""
+    """Returns the tools. Each API lists them under `tools`, some of them one level further down."""
     return [
         Tool(
             (tool.get("function") or tool.get("custom") or tool).get("name", ""),
@@ -37,8 +37,8 @@ def offered(request: Json) -> list[Tool]:
     ]
 
 
-def last_words(request: Json) -> str:
-    """The user's last message, as JSON."""
+def last_message(request: Json) -> str:
+    """Returns the user's last message, as JSON."""
     messages = request.get("messages") or request.get("input") or request.get("contents") or ()
     return json.dumps([message for message in messages if message.get("role") != "system"][-1:])
 
@@ -121,7 +121,7 @@ ENCODERS: dict[str, Callable[[Reply, bool], Iterator[Json]]] = {
 
 
 def encode(path: str, request: Json, reply: Reply) -> tuple[str, str]:
-    """The content type and the body of the response."""
+    """Returns the content type and the body of the response."""
     encoder = next(encoder for end, encoder in ENCODERS.items() if path.endswith(end))
     if not (request.get("stream") or path.endswith(":streamGenerateContent")):
         return "application/json", json.dumps(next(encoder(reply, False)))

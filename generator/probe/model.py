@@ -1,4 +1,4 @@
-"""A model on 127.0.0.1 that follows a script, and keeps what it was sent."""
+"""Serves a model on 127.0.0.1 that follows a script and keeps what it was sent."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from generator.contract.shapes import each_scalar
 from generator.core.values import Json
-from generator.probe import formats
+from generator.probe import model_apis
 
 PROMPT = "Follow-the-script"
 ANSWER = "Nothing-is-left-to-do"
@@ -44,14 +44,14 @@ class Conversation:
     def heard(self, text: str) -> bool:
         return any(text in request for request in self.requests)
 
-    def reply(self, request: Json) -> formats.Reply:
-        tools = formats.offered(request)
+    def reply(self, request: Json) -> model_apis.Reply:
+        tools = model_apis.offered(request)
         text = json.dumps(request, ensure_ascii=False)
         with self._lock:
             self.requests.append(text)
             self.tools.update(tool.full_name for tool in tools)
             number = str(len(self.requests))
-            summary = self._full and "summar" in formats.last_words(request).lower()
+            summary = self._full and "summar" in model_apis.last_message(request).lower()
             self.summarised |= summary
             # A request for a title comes without tools, and a subagent's without our prompt.
             for step in self._steps if tools and PROMPT in text and not summary else ():
@@ -62,12 +62,12 @@ class Conversation:
                     self._full |= step.full
                     found = re.findall(step.find, text) if step.find else []
                     given = filled(step.input, {"found": found[-1] if found else ""})
-                    return formats.Reply(number, 990_000 if step.full else 10, tool, given)
-            return formats.Reply(number, 10, None, ANSWER)
+                    return model_apis.Reply(number, 990_000 if step.full else 10, tool, given)
+            return model_apis.Reply(number, 10, None, ANSWER)
 
 
 def filled(value: Any, names: Mapping[str, str]) -> Any:
-    """A JSON value with each `$name` in its strings replaced."""
+    """Returns a JSON value with each `$name` in its strings replaced."""
     return each_scalar(value, lambda one: Template(one).safe_substitute(names) if isinstance(one, str) else one)
 
 
@@ -92,11 +92,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.partition("?")[0]
-        if not path.endswith(tuple(formats.ENCODERS)):
+        if not path.endswith(tuple(model_apis.ENCODERS)):
             self.send_error(404)
             return
         request = json.loads(body)
-        kind, text = formats.encode(path, request, cast(Server, self.server).conversation.reply(request))
+        kind, text = model_apis.encode(path, request, cast(Server, self.server).conversation.reply(request))
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))

@@ -11,14 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from generator import install
 from generator.bundle.model import Bundle
 from generator.core.errors import SourceError
 from generator.core.values import Json
 from generator.harnesses.targets import Target
-from generator.install import programs
+from generator.install import changes, programs
 from generator.probe.driver import Driver
-from generator.probe.scripted import PROMPT, Conversation, Server, Step, filled, serving
+from generator.probe.model import PROMPT, Conversation, Server, Step, filled, serving
 from generator.sources.environment import managers
 
 # A harness may be started by one of these version managers' shims.
@@ -36,7 +35,7 @@ class Session(NamedTuple):
         return [entry for entry in self.log if (entry["role"], entry["as"]) == (role, event)]
 
 
-class Bench:
+class Sandbox:
     def __init__(self, driver: Driver, folder: Path, server: Server, plugin: str) -> None:
         self.folder = folder
         self.home = folder / "the home"
@@ -65,20 +64,20 @@ class Bench:
             # The scripted model refuses to be a proxy, which keeps updates and telemetry off the network.
             "HTTPS_PROXY": self._server.url,
             "NO_PROXY": "127.0.0.1",
-            **filled(dict(self._driver.env), self._for(model)),
+            **filled(dict(self._driver.env), self._placeholders(model)),
         }
 
     def install(self, bundle: Bundle, target: Target) -> None:
         project = None if "root" in target.install else self.project
-        install.apply(install.installing(bundle, target, project, self.env()))
+        changes.apply(changes.plan_install(bundle, target, project, self.env()))
 
     def run(self, steps: Sequence[Step], model: str = "", gates: Mapping[str, str] = {}) -> Session:
-        """One headless session. `gates` tells the probe's handlers how to answer at each event."""
+        """Runs one headless session. `gates` tells the probe's handlers how to answer at each event."""
         conversation = self._server.conversation = Conversation(steps)
         log = self.home / "probe.log"
         log.write_bytes(b"")
         (self.home / "probe.json").write_text(json.dumps(gates))
-        argv = filled(list(self._driver.run), self._for(model))
+        argv = filled(list(self._driver.run), self._placeholders(model))
         result = programs.run(argv, self.env(model), str(self.project))
         if not conversation.tools:
             raise SourceError(
@@ -89,12 +88,12 @@ class Bench:
         entries = [json.loads(line) for line in log.read_bytes().splitlines()]
         return Session(conversation, entries, result.code is not None)
 
-    def _for(self, model: str) -> dict[str, str]:
+    def _placeholders(self, model: str) -> dict[str, str]:
         return self._names | ({"model": model} if model else {})
 
 
 @contextlib.contextmanager
-def prepared(driver: Driver, plugin: str) -> Iterator[Bench]:
+def prepared(driver: Driver, plugin: str) -> Iterator[Sandbox]:
     # Harnesses read settings from every folder above the project, so the user's HOME must not be one.
     parent = Path(tempfile.gettempdir()).resolve()
     parent = Path("/tmp") if parent.is_relative_to(Path.home().resolve()) else parent
@@ -102,6 +101,6 @@ def prepared(driver: Driver, plugin: str) -> Iterator[Bench]:
         tempfile.TemporaryDirectory(prefix="plugin-gen-probe-", dir=parent, ignore_cleanup_errors=True) as folder,
         serving() as server,
     ):
-        bench = Bench(driver, Path(folder).resolve(), server, plugin)
-        with contextlib.chdir(bench.project):  # even to say its version, a harness may read the project's settings
-            yield bench
+        sandbox = Sandbox(driver, Path(folder).resolve(), server, plugin)
+        with contextlib.chdir(sandbox.project):  # even to say its version, a harness may read the project's settings
+            yield sandbox

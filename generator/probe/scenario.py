@@ -1,4 +1,4 @@
-"""The one script: the sessions that provoke everything a definition can claim."""
+"""Plays the sessions that provoke everything that a definition can claim."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from generator.harnesses.targets import Target
-from generator.probe.bench import Bench, Session
 from generator.probe.driver import Call, Driver
-from generator.probe.handler import GIVE_UP
-from generator.probe.scripted import Step, filled
-from generator.probe.throwaway import TOOL
+from generator.probe.handler import MAX_BLOCKS
+from generator.probe.model import Step, filled
+from generator.probe.plugin import TOOL
+from generator.probe.sandbox import Sandbox, Session
 
-ERRAND = "Errand-for-a-subagent"
-HOWS = ("loud", "silent")
+SUBAGENT_TASK = "Errand-for-a-subagent"
+BLOCK_STYLES = ("loud", "silent")
 
 
 class Trial(NamedTuple):
@@ -54,16 +54,16 @@ class Evidence(NamedTuple):
     """By how the gate on compact-pre blocks, or "open"."""
 
 
-def play(bench: Bench, driver: Driver, target: Target, announce: Callable[[str], None]) -> Evidence:
-    trials = list(_trials(driver, target, bench.project))
-    evidence = Evidence(bench.project, trials, [], {}, {})
-    errand = _steps("subagent", driver.subagent)
+def play(sandbox: Sandbox, driver: Driver, target: Target, announce: Callable[[str], None]) -> Evidence:
+    trials = list(_trials(driver, target, sandbox.project))
+    evidence = Evidence(sandbox.project, trials, [], {}, {})
+    delegate = _steps("subagent", driver.subagent)
     taken: set[str] = set()
     for model in driver.models:
         announce(f"events and tools, as the model {model}")
         steps = [step for trial in trials if trial.mark not in taken for step in _provoke(trial, driver)]
-        steps += [step for step in errand + _steps("skill", driver.skill) if step.name not in taken]
-        evidence.plain.append(bench.run(steps, model))
+        steps += [step for step in delegate + _steps("skill", driver.skill) if step.name not in taken]
+        evidence.plain.append(sandbox.run(steps, model))
         taken |= evidence.plain[-1].conversation.taken
 
     gated = [name for name, event in target.events.items() if event.block]
@@ -74,17 +74,19 @@ def play(bench: Bench, driver: Driver, target: Target, announce: Callable[[str],
 
     if stops := [name for name in gated if name in ("turn-end", "subagent-stop")]:
         # A tool call follows each block, because that resets some harnesses' own loop guard.
-        rounds = [step for n in range(GIVE_UP) for step in (Step(f"end-{n}", input=f"Done {n}."), idle(f"again-{n}"))]
-        for how in HOWS:
+        rounds = [
+            step for n in range(MAX_BLOCKS) for step in (Step(f"end-{n}", input=f"Done {n}."), idle(f"again-{n}"))
+        ]
+        for how in BLOCK_STYLES:
             announce(f"{how} gates on {' and '.join(stops)}")
-            steps = (errand if "subagent-stop" in stops else []) + rounds
-            evidence.stopped[how] = bench.run(steps, gates=dict.fromkeys(stops, how))
+            steps = (delegate if "subagent-stop" in stops else []) + rounds
+            evidence.stopped[how] = sandbox.run(steps, gates=dict.fromkeys(stops, how))
     if any(name.startswith("compact-") for name in target.events):
         steps = [idle("first"), idle("second"), idle("third"), idle("huge", full=True)]
         steps += [idle(f"after-{n}") for n in range(3)]  # time for a harness that compacts in the background
-        for how in ("open", *HOWS) if "compact-pre" in gated else ("open",):
+        for how in ("open", *BLOCK_STYLES) if "compact-pre" in gated else ("open",):
             announce("compaction" + ("" if how == "open" else f", with a {how} gate"))
-            evidence.compacted[how] = bench.run(steps, gates={} if how == "open" else {"compact-pre": how})
+            evidence.compacted[how] = sandbox.run(steps, gates={} if how == "open" else {"compact-pre": how})
     return evidence
 
 
@@ -104,7 +106,7 @@ def _trials(driver: Driver, target: Target, project: Path) -> Iterator[Trial]:
 
 
 def _provoke(trial: Trial, driver: Driver) -> Iterator[Step]:
-    """Lays out the trial's file, and gives its steps."""
+    """Writes the trial's file, and yields its steps."""
     call = trial.call
     names = {"path": str(trial.path), "old": trial.content, "new": trial.mark, "command": trial.command}
     if call.edits or call.kind == "read":
@@ -115,4 +117,4 @@ def _provoke(trial: Trial, driver: Driver) -> Iterator[Step]:
 
 
 def _steps(name: str, calls: Sequence[Call]) -> list[Step]:
-    return [Step(name, call.tool, filled(call.input, {"errand": ERRAND}), call.find) for call in calls]
+    return [Step(name, call.tool, filled(call.input, {"errand": SUBAGENT_TASK}), call.find) for call in calls]
