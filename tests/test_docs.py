@@ -50,10 +50,9 @@ def test_a_session_prints_what_it_shows(example, block):
 
 @blocks("python")
 def test_python_examples_run(example, block):
-    if "def test_" in block:
-        example.write({"test_it.py": block}).call(sys.executable, "-m", "pytest", "test_it.py")
-    else:
-        compile(block, "example", "exec")
+    (spec,) = re.findall(r"(?ms)^```json\n(.*?)^```$", (ROOT / "docs/cli.md").read_text())
+    example.write({"test_it.py": block, "spec/cli/acme.json": spec})
+    example.call(sys.executable, *(["-m", "pytest"] if "def test_" in block else []), "test_it.py")
 
 
 @blocks("toml")

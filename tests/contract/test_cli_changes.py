@@ -1,0 +1,137 @@
+import json
+
+import pytest
+
+from generator.contract import changes
+from generator.runtime.verbs import Program
+from tests.support.projects import ROOT
+
+BREAKING, ADDITIVE, TEXT = "breaking", "additive", "text"
+BOOLEAN, INTEGER = {"type": "boolean"}, {"type": "integer"}
+FLAGS = {"a": BOOLEAN, "b": BOOLEAN, "c": BOOLEAN}
+
+# Each row is the state before, the state after, the impact of that change, and the impact of undoing it.
+VALUES = [
+    (INTEGER, {"type": "number"}, ADDITIVE, BREAKING),
+    ({}, INTEGER, BREAKING, BREAKING),
+    ({}, {"multiple": True}, ADDITIVE, BREAKING),
+    ({}, {"nargs": 2}, BREAKING, BREAKING),
+    ({}, {"choices": ["a"]}, BREAKING, ADDITIVE),
+    ({"choices": ["a"]}, {"choices": ["a", "b"]}, ADDITIVE, BREAKING),
+    ({"choices": ["a"]}, {"choices": ["b"]}, BREAKING, BREAKING),
+    ({"choices": ["a", "b"]}, {"choices": ["b", "a"]}, None, None),
+    ({"nargs": 2, "choicesAt": [["a"], []]}, {"nargs": 2, "choicesAt": [["b"], []]}, BREAKING, BREAKING),
+    (INTEGER, INTEGER | {"minimum": 0}, BREAKING, ADDITIVE),
+    (INTEGER, INTEGER | {"maximum": 0}, BREAKING, ADDITIVE),
+    (INTEGER | {"minimum": 1}, INTEGER | {"minimum": 2}, BREAKING, ADDITIVE),
+    (INTEGER | {"maximum": 1}, INTEGER | {"maximum": 2}, ADDITIVE, BREAKING),
+    ({}, {"default": "a"}, ADDITIVE, BREAKING),
+    ({"default": "a"}, {"default": "b"}, BREAKING, BREAKING),
+    ({}, {"depth": 0}, BREAKING, BREAKING),
+    ({}, {"hidden": True}, BREAKING, ADDITIVE),
+    ({}, {"metavar": "FILE"}, TEXT, TEXT),
+    ({}, {"description": "Words"}, TEXT, TEXT),
+    ({}, {"type": "string", "nargs": 1, "multiple": False, "depth": 1, "default": None}, None, None),
+]
+OPTIONS = [
+    *VALUES,
+    (BOOLEAN, {"type": "count"}, ADDITIVE, BREAKING),
+    ({}, {"short": "x"}, ADDITIVE, BREAKING),
+    ({"short": "x"}, {"short": "y"}, BREAKING, BREAKING),
+    ({}, {"flag": "-x"}, BREAKING, BREAKING),
+    ({}, {"aliases": ["--y"]}, ADDITIVE, BREAKING),
+    ({"aliases": ["--y"]}, {"aliases": ["--y", "--z"]}, ADDITIVE, BREAKING),
+    (BOOLEAN, BOOLEAN | {"negation": "--no-x"}, ADDITIVE, BREAKING),
+    (BOOLEAN | {"negation": "--no-x"}, BOOLEAN | {"negation": "--off"}, BREAKING, BREAKING),
+    ({"short": "x"}, {"short": "-x", "flag": "--x"}, None, None),
+]
+POSITIONALS = [
+    *VALUES,
+    ({}, {"required": True}, BREAKING, ADDITIVE),
+    ({}, {"name": "y"}, BREAKING, BREAKING),
+]
+COMMANDS = [
+    ({}, {"path": ["run"]}, BREAKING, BREAKING),
+    ({}, {"summary": "Words"}, TEXT, TEXT),
+    ({}, {"description": "Words"}, TEXT, TEXT),
+    ({}, {"examples": ["acme go"]}, TEXT, TEXT),
+    ({}, {"aliases": ["g"]}, ADDITIVE, BREAKING),
+    ({"aliases": ["g"]}, {"aliases": ["g", "run"]}, ADDITIVE, BREAKING),
+    ({}, {"positionals": ["[x]"]}, ADDITIVE, BREAKING),
+    ({}, {"positionals": ["<x>"]}, BREAKING, BREAKING),
+    ({"positionals": ["<x>", "<y>"]}, {"positionals": ["<y>", "<x>"]}, BREAKING, BREAKING),
+    ({}, {"options": FLAGS | {"d": {}}}, ADDITIVE, BREAKING),
+    ({}, {"options": FLAGS | {"d": {}}, "required": ["d"]}, BREAKING, BREAKING),
+    ({}, {"required": ["a"]}, BREAKING, ADDITIVE),
+    ({}, {"exclusive": [["a", "b"]]}, BREAKING, ADDITIVE),
+    ({"exclusive": [["a", "b"]]}, {"exclusive": [["a", "b", "c"]]}, BREAKING, ADDITIVE),
+    ({}, {"oneRequired": [["a", "b"]]}, BREAKING, ADDITIVE),
+    ({}, {"effect": "read"}, ADDITIVE, BREAKING),
+    ({"effect": "read"}, {"effect": "write"}, BREAKING, ADDITIVE),
+    ({"effect": "write"}, {"effect": "spawn"}, BREAKING, ADDITIVE),
+    ({"effect": "spawn"}, {"effect": "destructive"}, BREAKING, ADDITIVE),
+    ({"effect": "read"}, {"effect": "serve"}, BREAKING, ADDITIVE),
+    ({}, {"tool": False}, BREAKING, ADDITIVE),
+    ({}, {"toolDefaults": {"a": True}}, BREAKING, BREAKING),
+    ({}, {"requires": "tmux"}, BREAKING, ADDITIVE),
+    ({"requires": "tmux"}, {"requires": ["tmux", "bin:git"]}, BREAKING, ADDITIVE),
+    ({}, {"hidden": True}, BREAKING, ADDITIVE),
+    ({"requires": "tmux"}, {"requires": ["tmux"], "tool": True, "impl": "go.py"}, None, None),
+]
+PROGRAMS = [
+    ({}, {"summary": "Words"}, TEXT, TEXT),
+    ({}, {"exit": {"usage": 2}}, ADDITIVE, BREAKING),
+    ({"exit": {"usage": 2}}, {"exit": {"usage": 64}}, BREAKING, BREAKING),
+    ({}, {"syntax": "click"}, ADDITIVE, ADDITIVE),
+    ({}, {"flagChars": "-+"}, BREAKING, BREAKING),
+    ({}, {"fileChars": "@"}, BREAKING, BREAKING),
+    ({}, {"run": ["bin/acme"]}, BREAKING, BREAKING),
+    ({}, {"commands": [{"path": ["go"], "summary": "Go"}]}, ADDITIVE, BREAKING),
+    ({}, {"program": "other", "$schema": "spec.json", "syntax": "plain", "flagChars": "-"}, None, None),
+]
+
+
+def with_program(fields):
+    program = Program.from_json("acme", {"commands": []} | fields)
+    visible = [command.without_hidden() for command in program.commands if not command.hidden]
+    return {"cli": {"acme": program._replace(commands=visible).to_json()}, "mcp": {}, "api": {}}
+
+
+def with_command(fields):
+    return with_program({"commands": [{"path": ["go"], "summary": "Go", "options": FLAGS} | fields]})
+
+
+def with_option(fields):
+    return with_command({"options": {"x": fields}})
+
+
+def with_positional(fields):
+    return with_command({"positionals": [{"name": "x", "required": False} | fields]})
+
+
+TABLES = {
+    "program": (with_program, PROGRAMS),
+    "command": (with_command, COMMANDS),
+    "option": (with_option, OPTIONS),
+    "positional": (with_positional, POSITIONALS),
+}
+CASES = [
+    pytest.param(build(before), build(after), impact, id=f"{kind} {before} -> {after}")
+    for kind, (build, rows) in TABLES.items()
+    for one, other, forward, back in rows
+    for before, after, impact in ((one, other, forward), (other, one, back))
+]
+
+
+@pytest.mark.parametrize(("before", "after", "impact"), CASES)
+def test_a_change_has_its_impact_and_moves_the_structure_unless_it_is_text(before, after, impact):
+    old, new = ({"contract.json": json.dumps(contract).encode()}.get for contract in (before, after))
+    assert next((change.impact for change in changes.between(old, new)), None) == impact
+    assert (changes.structure(before) != changes.structure(after)) == (impact in (BREAKING, ADDITIVE))
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_every_key_of_a_spec_has_a_row(kind):
+    schema = json.loads((ROOT / "spec/cli-spec.schema.json").read_bytes())
+    changed = {key for one, other, *_ in TABLES[kind][1] for key in one | other if one.get(key) != other.get(key)}
+    assert set(schema["$defs"].get(kind, schema)["properties"]) <= changed
