@@ -16,14 +16,14 @@ _MAX_NAMED = 100
 
 
 class OwnTools(NamedTuple):
-    """The tools that follow the verbs."""
+    """The tools that are derived from the verbs, and the name of the server that offers them."""
 
     server: str
     derived: list[Derived]
 
     @property
     def variables(self) -> list[str]:
-        """Those that `requires` asks about, which some harnesses pass to a server only by name."""
+        """Returns the variables that `requires` asks about, which some harnesses pass to a server only by name."""
         wanted = {need for one in self.derived for need in one.command.requires if not need.startswith("bin:")}
         return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in wanted)
 
@@ -45,9 +45,9 @@ def reference(plugin: str, name: str) -> str:
 def files(
     name: str, read: Mapping[Kind, Json], tools: OwnTools, requirements: list[Json]
 ) -> tuple[dict[str, str], str]:
-    """Their texts by path, and the contract's structure."""
+    """Returns the text of each of the contract's files by its path, and the hash of the contract's structure."""
     own = {tools.server: {"tools": [one.tool for one in tools.derived]}} if read["cli"] else {}
-    scripts = {script: {"hash": sha256(said["help"].encode())} for script, said in read["scripts"].items()}
+    scripts = {script: {"hash": sha256(result["help"].encode())} for script, result in read["scripts"].items()}
     api = {
         package: {
             "report": reference(name, f"{package}.api.md"),
@@ -82,6 +82,6 @@ def without_effect(programs: Json) -> Iterator[str]:
 
 
 def _symbols(path: str, symbols: Json) -> str:
-    """One symbol to a line, so that a diff of the file reads as the API's changes."""
+    """Returns the file with one symbol to a line, so that a diff of the file reads as the API's changes."""
     lines = json.dumps(symbols, ensure_ascii=False, separators=(",\n", ":")).replace('",\n"', '","')
     return f'{{"$comment":{json.dumps(mark(path), ensure_ascii=False)},"symbols":{{\n{lines[1:-1]}\n}}}}\n'

@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     """The target of each local `$ref` in use."""
 
     def resolve(self, schema: Any) -> Json:
-        """A schema's keywords, with those that it takes from a `$ref`."""
+        """Returns a schema's keywords, with those that it takes from a `$ref`."""
         keywords = _keywords(schema)
         followed = set()
         while isinstance(ref := keywords.get("$ref"), str) and ref in self.refs and ref not in followed:
@@ -34,18 +34,18 @@ class Shape(NamedTuple):
 
 
 def rewrite(schema: Any, edit: Callable[[Json], Json]) -> Any:
-    """A copy in which `edit` has had each schema, innermost first. Data that only looks like a schema is left alone."""
+    """Returns a copy with `edit` applied to each schema, innermost first, but not to data that looks like one."""
     if isinstance(schema, list):
         return [rewrite(item, edit) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    found: Json = {}
+    keywords: Json = {}
     for key, value in schema.items():
         if key in NAMED and isinstance(value, dict):
-            found[key] = {name: rewrite(child, edit) for name, child in value.items()}
+            keywords[key] = {name: rewrite(child, edit) for name, child in value.items()}
         else:
-            found[key] = rewrite(value, edit) if key in NESTED else value
-    return edit(found)
+            keywords[key] = rewrite(value, edit) if key in NESTED else value
+    return edit(keywords)
 
 
 def shape(schema: Any, text: bool) -> Shape:
@@ -62,15 +62,15 @@ def shape(schema: Any, text: bool) -> Shape:
         }
 
     schema = plain(schema)
-    found = Shape(rewrite(schema, edit), {})
+    result = Shape(rewrite(schema, edit), {})
     while pending:
-        if (ref := pending.pop()) not in found.refs and (pointed := _target(schema, ref)) is not None:
-            found.refs[ref] = rewrite(pointed, edit)
-    return found
+        if (ref := pending.pop()) not in result.refs and (pointed := _target(schema, ref)) is not None:
+            result.refs[ref] = rewrite(pointed, edit)
+    return result
 
 
 def _target(schema: Any, ref: str) -> Any:
-    """What a `$ref` points at, or None when that is not in this schema."""
+    """Returns what a `$ref` points at, or None when that is not in this schema."""
     start, *steps = unquote(ref).split("/")
     try:
         for step in steps:
@@ -81,19 +81,19 @@ def _target(schema: Any, ref: str) -> Any:
 
 
 def each_scalar(value: Any, edit: Callable[[Any], Any]) -> Any:
-    """A copy of a JSON value in which `edit` has had all that is not an object or a list."""
+    """Returns a copy of a JSON value with `edit` applied to everything but its objects and lists."""
     if isinstance(value, dict):
         return {key: each_scalar(item, edit) for key, item in value.items()}
     return [each_scalar(item, edit) for item in value] if isinstance(value, list) else edit(value)
 
 
 def plain(value: Any) -> Any:
-    """JSON does not tell 1.0 from 1."""
+    """Returns the value with 1 in place of 1.0, since JSON does not tell them apart."""
     return each_scalar(value, lambda one: int(one) if isinstance(one, float) and one.is_integer() else one)
 
 
 def spelling(value: Any) -> str:
-    """Equal for equal values. Python's own `==` takes true for 1."""
+    """Returns a text that is equal for equal JSON values. Python's own `==` takes true for 1."""
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 

@@ -22,7 +22,7 @@ class _Part(NamedTuple):
 
 
 def split(stem: str, text: str, templates: Templates) -> dict[str, str]:
-    """File names and their text; STEM.md is the reference itself, or the index."""
+    """Returns each page's text by its file name. STEM.md is the reference itself, or the index."""
     lines = text.split("\n")[:-1]
     if len(lines) <= MAX_LINES:
         return {f"{stem}.md": text}
@@ -43,7 +43,7 @@ def split(stem: str, text: str, templates: Templates) -> dict[str, str]:
 
 
 def _fences(lines: list[str]) -> Iterator[str]:
-    """For each line, the line that opened the fenced block that it starts in, or nothing."""
+    """Yields, for each line, the line that opened the fenced block that it starts in, or nothing."""
     opener = ticks = ""
     for line in lines:
         yield opener
@@ -99,7 +99,7 @@ def _joined(parts: list[_Part]) -> list[str]:
 
 
 def _grouped(parts: list[_Part], depth: int) -> Iterator[tuple[int, list[_Part]]]:
-    """Pages that follow the names, so that an edit moves little from one page to another."""
+    """Yields pages that are divided where the names differ, so that an edit moves little from one page to another."""
     page: list[_Part] = []
     exhausted = all(len(part.words) <= depth for part in parts)
     runs = itertools.groupby(parts, lambda part: id(part) if exhausted else part.words[depth : depth + 1])
@@ -116,7 +116,7 @@ def _grouped(parts: list[_Part], depth: int) -> Iterator[tuple[int, list[_Part]]
 
 
 def _listed(page: list[_Part]) -> str:
-    """The titles, with the words that they all start with given once: `acme db {add, drop}`."""
+    """Returns the titles, with the words that they all start with given once: `acme db {add, drop}`."""
     titles = list(dict.fromkeys(part.title for part in page))
     shared = re.sub(r"[^. ]*$", "", os.path.commonprefix(titles)) if titles[1:] else ""  # noqa: RUF071 (not paths)
     rest = ", ".join(title.removeprefix(shared) for title in titles)

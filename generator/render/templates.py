@@ -26,7 +26,7 @@ class Templates:
         self._jinja.filters.update(line=line, code=code, fence=fence, quoted=quoted)
 
     def render(self, template: str, /, **values: object) -> str:
-        """The text with one final newline and no trailing spaces, which whitespace hooks would remove."""
+        """Returns the text with one final newline and no trailing spaces, which whitespace hooks would remove."""
         try:
             text = self._jinja.get_template(template).render(values)
         except jinja2.TemplateSyntaxError as error:
@@ -49,26 +49,26 @@ class Templates:
 
 
 def line(text: str) -> str:
-    """Prose on one line, which cannot open a heading, a fence, a table, a list or an HTML block."""
+    """Returns prose on one line, which cannot open a heading, a fence, a table, a list or an HTML block."""
     text = " ".join(_CONTROL.sub("", text).split()).replace("<!--", "<\\!--")
     return "\\" + text if re.match(r"[#|>]|<[/!?a-zA-Z]|```|~~~|[-=_*+]+( |$)", text) else text
 
 
 def code(text: str) -> str:
-    """A code span that the text cannot close."""
+    """Returns a code span that the text cannot close."""
     text = " ".join(_CONTROL.sub("", text).splitlines())
     ticks = _ticks(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def fence(text: str, language: str = "text") -> str:
-    """A fenced block that the text cannot close."""
+    """Returns a fenced block that the text cannot close."""
     ticks = _ticks(text, 3)
     return f"{ticks}{language}\n{_CONTROL.sub('', text).strip(chr(10))}\n{ticks}"
 
 
 def quoted(value: object) -> str:
-    """A literal that JSON, YAML and TOML all read back as the same string or list."""
+    """Returns a literal that JSON, YAML and TOML all read back as the same string or list."""
     return json.dumps(value, ensure_ascii=False)
 
 

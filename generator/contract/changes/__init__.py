@@ -13,7 +13,7 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def structure(contract: Json) -> str:
-    """Differs exactly when `between` finds a change that is not text. Manifests store it, so keep it stable."""
+    """Returns a hash that differs exactly when `between` finds a change that is not text. Manifests store it."""
     return fingerprint(
         {
             "entries": entries.structure(entries.entries(contract)),
@@ -33,7 +33,7 @@ def contract_in(files: Files) -> Json:
 
 
 def between(old: Files, new: Files) -> list[Change]:
-    """The worst first."""
+    """Returns the changes between two states of a plugin, the worst first."""
     return sorted(_between(old, new), key=lambda change: get_args(Impact).index(change.impact))
 
 

@@ -22,21 +22,21 @@ _PARTS = {"items": "[]", "additionalProperties": ".*"}
 
 
 def structure(tool: Json) -> Json:
-    """The tool without its text, and without any order that a caller cannot observe."""
+    """Returns the tool without its text, and without any order that a caller cannot observe."""
     schemas = {key: list(shape(tool[key], text=False)) for key in _SCHEMAS if key in tool}
     return {"name": tool.get("name"), "annotations": _hints(tool), **schemas}
 
 
 def compare(name: str, old: Json, new: Json) -> Iterator[Change]:
-    """Every change; one that is not text comes out exactly when the structures differ."""
+    """Yields every change. There is one that is not text exactly when the structures differ."""
     if old.get("name") != new.get("name"):
-        yield Change("breaking", "tool", name, _moved("name", old, new))
+        yield Change("breaking", "tool", name, _transition("name", old, new))
     was, now = _text(old), _text(new)
     yield from (Change("text", "tool", name, f"{key} changed") for key in was if was[key] != now[key])
     was, now = _hints(old), _hints(new)
     for hint in _differing(was, now):
         broken = hint in _PROMISES and was.get(hint) is _PROMISES[hint]
-        yield Change("breaking" if broken else "additive", "annotation", name, _moved(hint, was, now))
+        yield Change("breaking" if broken else "additive", "annotation", name, _transition(hint, was, now))
     for key, kind in _SCHEMAS.items():
         if key in old and key in new:
             yield from _compare_schemas(name, kind, old[key], new[key])
@@ -57,9 +57,9 @@ def _hints(tool: Json) -> Json:
 
 def _compare_schemas(name: str, kind: str, old: Any, new: Any) -> Iterator[Change]:
     def changes(text: bool, before: Shape, after: Shape) -> list[Change]:
-        found = dict.fromkeys(_Walk(before, after, output=kind == "output").findings())
+        findings = dict.fromkeys(_Walk(before, after, output=kind == "output").findings())
         return [
-            Change(impact, kind, name + path, detail) for impact, path, detail in found if (impact == "text") == text
+            Change(impact, kind, name + path, detail) for impact, path, detail in findings if (impact == "text") == text
         ]
 
     bare = shape(old, text=False), shape(new, text=False)
@@ -123,7 +123,7 @@ class _Walk:
             if key in TEXT:
                 yield "text", pair.path, f"{key} changed"
             else:
-                yield self._impact(key, old, new), pair.path, _moved(key, old, new)
+                yield self._impact(key, old, new), pair.path, _transition(key, old, new)
 
     def _properties(self, path: str, old: Json, new: Json) -> Iterator[_Finding]:
         was, now = (table_at(side.pop("properties", None)) for side in (old, new))
@@ -144,16 +144,16 @@ class _Walk:
         for likeness in range(4):
             unpaired: dict[str, list[Any]] = {}
             for branch in new:
-                unpaired.setdefault(_marks(self._new, branch)[likeness], []).append(branch)
+                unpaired.setdefault(_likenesses(self._new, branch)[likeness], []).append(branch)
             candidates, old = old, []
             for branch in candidates:
-                if alike := unpaired.get(_marks(self._old, branch)[likeness]):
+                if alike := unpaired.get(_likenesses(self._old, branch)[likeness]):
                     self._pending.append(pair._replace(old=branch, new=alike.pop(0)))
                 else:
                     old.append(branch)
             new = [branch for alike in unpaired.values() for branch in alike]
-        yield from ((self._narrower, pair.path, f"no longer {_marks(self._old, branch)[-1]}") for branch in old)
-        yield from ((self._wider, pair.path, f"may now be {_marks(self._new, branch)[-1]}") for branch in new)
+        yield from ((self._narrower, pair.path, f"no longer {_likenesses(self._old, branch)[-1]}") for branch in old)
+        yield from ((self._wider, pair.path, f"may now be {_likenesses(self._new, branch)[-1]}") for branch in new)
 
     def _impact(self, key: str, old: Json, new: Json) -> Impact:
         if key == "default":
@@ -175,8 +175,8 @@ class _Walk:
         return "breaking"
 
 
-def _marks(within: Shape, branch: Any) -> list[str]:
-    """What a branch may be recognised by, the surest first."""
+def _likenesses(within: Shape, branch: Any) -> list[str]:
+    """Returns the texts by which a branch may be recognised, the surest first."""
     keywords = within.resolve(branch)
     kind = " or ".join(map(str, keywords.get("type", ["any value"])))
     fields = table_at(keywords, "properties")
@@ -194,7 +194,7 @@ def _differing(old: Json, new: Json) -> list[str]:
     return [key for key in keys if key not in old or key not in new or spelling(old[key]) != spelling(new[key])]
 
 
-def _moved(key: str, old: Json, new: Json) -> str:
+def _transition(key: str, old: Json, new: Json) -> str:
     def shown(side: Json) -> str:
         if key not in side:
             return "none"
