@@ -267,7 +267,9 @@ def test_a_parser_that_cannot_be_read_is_a_failed_source(project, code, said):
 
 
 MACHINE = """
-import argparse, datetime, getpass, os, pathlib, platform, random, shutil, socket, sys, tempfile, time, uuid
+import argparse, datetime, getpass, os, pathlib, platform, pwd, random, shutil, socket, sys, tempfile, time, uuid
+sys.path.append('site-packages')
+import library
 def main():
     if os.path.exists(".env"):
         os.environ.update(line.split("=") for line in open(".env").read().split())
@@ -277,6 +279,10 @@ def main():
         tmp=tempfile.gettempdir(), jobs=os.cpu_count() + 4, seed=random.randrange(10**6), id=str(uuid.uuid4()),
         user=getpass.getuser(), uid=os.getuid(), host=platform.node(), pid=os.getpid(), exe=sys.executable,
         shell=shutil.which("sh"), year=datetime.datetime.now().year, day=str(datetime.date.today()),
+        month=datetime.datetime.now(datetime.timezone.utc).month, hour=datetime.datetime.utcnow().hour,
+        account=pwd.getpwuid(os.getuid()).pw_name, gid=pwd.getpwnam(getpass.getuser()).pw_gid,
+        port=8000 + os.geteuid() % 100, job="job-%d" % os.getuid(), installed=library.YEAR,
+        owner=int(os.environ.get("OWNER", os.getuid())), digits=str(os.getgid()),
         stamp=time.strftime("%Y"), python="%d.%d" % sys.version_info[:2], hashseed=int(os.environ["PYTHONHASHSEED"]),
         width=shutil.get_terminal_size().columns, token=os.environ["TOKEN"], file=open("token.txt").read(),
     ).items():
@@ -296,6 +302,7 @@ def test_nothing_of_the_machine_or_the_environment_reaches_the_output(project, m
     for name, value in {"MY_TOKEN": "hunter2-hunter2", "MY_PIN": "4711", "LEAKED": "hunter3"}.items():
         monkeypatch.setenv(name, value)
     project.write({".env": "DOTENV=hunter4", "token.txt": "hunter5"})
+    project.write({"site-packages/library.py": "from datetime import datetime\nYEAR = datetime.now().year"})
     command = verbs(program(project, MACHINE, 'env = {TOKEN = "${MY_TOKEN}", PIN = "${MY_PIN}"}'))[""]
     kept = command["options"].pop("kept")
     assert (kept["default"], kept["description"]) == ("/etc/acme.conf", "needs Python 3.11 (default: /etc/acme.conf)")
@@ -303,6 +310,36 @@ def test_nothing_of_the_machine_or_the_environment_reaches_the_output(project, m
     assert [name for name, option in command["options"].items() if "default" in option] == []
     assert {option["description"] for option in command["options"].values()} <= {
         *("some", "some (default: .)", "some (default: ~/x)", "some (default: ~)")
+    }
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "os.stat('.').st_uid == os.getuid() == os.geteuid()",
+        "str(os.getgid()) == subprocess.check_output(['id', '-g'], text=True).strip()",
+        "pwd.getpwnam(getpass.getuser()).pw_uid == os.getuid()",
+        "pathlib.Path().owner() == getpass.getuser()",
+        "type(datetime.datetime.now()) is type(tomllib.loads('at = 2020-01-01T00:00:00')['at']) is datetime.datetime",
+    ],
+)
+def test_a_program_that_checks_its_surroundings_is_read(project, check):
+    code = simple(
+        "import datetime, getpass, pathlib, pwd, subprocess, tomllib", f"assert {check}", "p.add_argument('--a')"
+    )
+    assert list(verbs(program(project, code))[""]["options"]) == ["a"]
+
+
+def test_a_written_number_that_happens_to_be_the_users_id_stays(project):
+    uid = os.getuid()
+    code = simple(
+        "str(os.getuid())",
+        f"p.add_argument('--limit', type=int, default={uid}, help='at most %(default)s')",
+        f"p.add_argument('--name', default='job-{uid}', help='{uid} is allowed')",
+    )
+    assert verbs(program(project, code))[""]["options"] == {
+        "limit": {"type": "integer", "default": uid, "description": f"at most {uid}"},
+        "name": {"type": "string", "default": f"job-{uid}", "description": f"{uid} is allowed"},
     }
 
 

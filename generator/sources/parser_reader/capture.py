@@ -20,11 +20,14 @@ _REMEDY = "point `parser` at the parser itself, or at a function that returns it
 
 
 def capture(
-    target: str, program: str, found: Callable[[Any, dict[str, Any]], NoReturn], failed: Callable[[str], NoReturn]
+    target: str,
+    program: str,
+    on_parser: Callable[[Any, dict[str, Any]], NoReturn],
+    on_failure: Callable[[str], NoReturn],
 ) -> NoReturn:
-    """Ends in `found(parser, settings)`, with the settings of a click context, or in `failed(cause)`."""
+    """Ends by calling `on_parser(parser, click_context_settings)` or `on_failure(cause)`."""
     module, _, attribute = target.partition(":")
-    trap = _Trap(module.partition(".")[0], found, failed)
+    trap = _Trap(module.partition(".")[0], on_parser, on_failure)
     sys.argv[:] = [program, "--help"]
     try:
         value: Any = importlib.import_module(module)
@@ -37,7 +40,7 @@ def capture(
             if isinstance(value, tuple):
                 value = next((item for item in value if isinstance(item, argparse.ArgumentParser)), None)
             if isinstance(value, argparse.ArgumentParser):
-                trap.spring(value)
+                trap.accept(value)
             if hasattr(value, "make_context"):
                 trap.complete = value
             if not callable(value):
@@ -45,8 +48,8 @@ def capture(
             value = _call(value)
     except SystemExit as error:
         if error.code and not trap.complete:
-            said = f"with {error.code}" if isinstance(error.code, int) else f'saying "{error.code}"'
-            trap.fail(f"exited {said} before it used a parser; {_REMEDY}{withheld()}")
+            how = f"with {error.code}" if isinstance(error.code, int) else f'saying "{error.code}"'
+            trap.fail(f"exited {how} before it used a parser; {_REMEDY}{withheld()}")
     except BaseException:
         trap.crash()
     trap.settle(
@@ -75,32 +78,32 @@ class _Trap:
     """The first parser to be used may be a mere pre-parser. The one that is asked for its help is the real one."""
 
     def __init__(
-        self, package: str, found: Callable[[Any, dict[str, Any]], NoReturn], failed: Callable[[str], NoReturn]
+        self, package: str, on_parser: Callable[[Any, dict[str, Any]], NoReturn], on_failure: Callable[[str], NoReturn]
     ) -> None:
-        self._package, self._found, self._failed = package, found, failed
+        self._package, self._on_parser, self._on_failure = package, on_parser, on_failure
         self.complete: Any = None
-        """The parser to take if no help comes: never one that could be a pre-parser."""
+        """This parser is taken if no help comes. It is never one that could be a pre-parser."""
         self._parsed = self._done = False
         self._trap_argparse()
         self._trap_click()
         sys.addaudithook(self._guard)
 
-    def spring(self, parser: Any, settings: dict[str, Any] | None = None) -> NoReturn:
+    def accept(self, parser: Any, settings: dict[str, Any] | None = None) -> NoReturn:
         self._done = True
         try:
-            self._found(parser, settings or {})
+            self._on_parser(parser, settings or {})
         except BaseException:
             self.crash()
 
     def settle(self, cause: str) -> NoReturn:
-        """No help is coming."""
+        """Takes the complete parser when no help is coming, and fails if there is none."""
         if self.complete:
-            self.spring(self.complete)
+            self.accept(self.complete)
         self.fail(cause)
 
     def fail(self, cause: str) -> NoReturn:
         self._done = True
-        self._failed(cause)
+        self._on_failure(cause)
 
     def crash(self) -> NoReturn:
         self._done = True
@@ -125,7 +128,7 @@ class _Trap:
             self.settle(f"went on to act ({event}) instead of showing its help, and was stopped; {_REMEDY}")
 
     def _awaits_help(self) -> bool:
-        """Some ask another program what to offer, and add --help last."""
+        """Some programs ask another program what to offer, and add --help last."""
         modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == self._package]
         loaders = [module.__loader__ for module in modules if isinstance(module.__loader__, SourceFileLoader)]
         return any(re.search(rb"add_argument\([^)]*--help", loader.get_data(loader.path)) for loader in loaders)
@@ -145,7 +148,7 @@ class _Trap:
         def parsing(parser: Any, args: Any = None, namespace: Any = None) -> Any:
             # Without --help it may only be collecting defaults from a parser that is half built.
             if _asks_help(args):
-                self.spring(parser)
+                self.accept(parser)
             try:
                 return parse_args(parser, args, namespace)
             finally:
@@ -156,8 +159,8 @@ class _Trap:
             return format_help(parser)
 
         base.parse_known_args, base.parse_args, base.format_help = parsing_known, parsing, formatting
-        base.print_help = lambda parser, *_, **__: self.spring(parser)
-        argparse._HelpAction.__call__ = lambda _, parser, *__, **___: self.spring(parser)  # type: ignore[method-assign]
+        base.print_help = lambda parser, *_, **__: self.accept(parser)
+        argparse._HelpAction.__call__ = lambda _, parser, *__, **___: self.accept(parser)  # type: ignore[method-assign]
 
     def _trap_click(self) -> None:
         """Every way of running a click or typer command makes its context first."""
@@ -169,7 +172,7 @@ class _Trap:
 
             def making(command: Any, info_name: Any, args: Any, parent: Any = None, **extra: Any) -> Any:
                 if not self._done:
-                    self.spring(command, extra)
+                    self.accept(command, extra)
                 return make_context(command, info_name, args, parent, **extra)
 
             base.make_context = making

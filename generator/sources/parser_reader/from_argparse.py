@@ -68,7 +68,7 @@ def _is_parameter(action: argparse.Action, in_group: bool) -> bool:
 
 
 def _merged(levels: list[_Level]) -> Json:
-    """A verb's own parameters, and those of the groups above it."""
+    """Returns a verb's own parameters, and those of the groups above it."""
     verb: Json = {"positionals": [], "options": {}, "required": [], "exclusive": [], "oneRequired": []}
     taken: set[tuple[str, str]] = set()
     for depth, (parser, parameters) in reversed(list(enumerate(levels))):
@@ -83,7 +83,7 @@ def _merged(levels: list[_Level]) -> Json:
                 continue  # the verb's own copy would overwrite it
             else:
                 taken.add((action.dest, name))
-                name = parts.put(verb["options"], name, {**parameter, **place})
+                name = parts.add_option(verb["options"], name, {**parameter, **place})
                 verb["required"] += [name] if action.required else []
                 if isinstance(action, (argparse._StoreAction, argparse._StoreConstAction)):
                     stores.setdefault(action.dest, []).append(name)
@@ -103,7 +103,9 @@ def _merged(levels: list[_Level]) -> Json:
 def _parameter(action: Any, parser: argparse.ArgumentParser, prog: str, portable: Portable) -> tuple[str, Json]:
     parameter = _switch(action, parser) if action.nargs == 0 else _valued(action)
     if action.option_strings:
-        name, spelled = parts.named([flag for flag in action.option_strings if flag != parameter.get("negation")])
+        name, spelled = parts.name_and_spellings(
+            [flag for flag in action.option_strings if flag != parameter.get("negation")]
+        )
         parameter.update(spelled)
         if action.metavar and action.nargs != 0:
             parameter["metavar"] = " ".join(action.metavar) if isinstance(action.metavar, tuple) else action.metavar
@@ -117,7 +119,7 @@ def _parameter(action: Any, parser: argparse.ArgumentParser, prog: str, portable
             parameter["nargs"] = "..."
     default = None if action.default is argparse.SUPPRESS else portable.default(name, action.default)
     if action.nargs != 0:
-        parameter["default"] = parts.fitting(default, parameter)
+        parameter["default"] = parts.usable_default(default, parameter)
     elif "negation" in parameter and isinstance(default, bool):
         parameter["default"] = default
     text = str(action.help or "")
@@ -144,7 +146,7 @@ def _switch(action: Any, parser: argparse.ArgumentParser) -> Json:
         twins = [a for a in parser._actions if a.dest == action.dest]
         if len(twins) > 1 and parser.get_default(action.dest) is not False:
             opposites = (a for a in twins if isinstance(a, argparse._StoreFalseAction) and a.help != argparse.SUPPRESS)
-            negations = [parts.named(a.option_strings)[1]["flag"] for a in opposites]
+            negations = [parts.name_and_spellings(a.option_strings)[1]["flag"] for a in opposites]
     return {"type": "boolean", **({"negation": negations[0]} if negations else {})}
 
 
@@ -160,14 +162,14 @@ def _valued(action: Any) -> Json:
     if isinstance(choices, range) and kind == "integer" and choices.step == 1 and choices:
         parameter.update(minimum=choices.start, maximum=choices.stop - 1)
     elif hasattr(choices, "__iter__"):
-        words = [_choice(choice, action.type) for choice in parts.limited(choices) if choice not in ([], None)]
+        words = [_choice(choice, action.type) for choice in parts.listable(choices) if choice not in ([], None)]
         if words and None not in words:
             parameter["choices"] = sorted(map(str, words)) if kind == "string" else sorted(words)
     return parameter
 
 
 def _choice(choice: Any, convert: Any) -> Any:
-    """The word that a user types for it."""
+    """Returns the word that a user types for a choice."""
     if isinstance(choice, enum.Enum) and callable(convert) and convert not in (int, float):
         for word in (str(choice.value), choice.name, choice.name.lower(), str(choice)):
             with contextlib.suppress(Exception):
@@ -177,14 +179,14 @@ def _choice(choice: Any, convert: Any) -> Any:
 
 
 def _expand(text: str, values: Json) -> str:
-    """argparse's own formatting, except that a stray % is no error."""
+    """Formats help as argparse does, except that a stray % is no error."""
 
-    def value(found: re.Match[str]) -> str:
-        if not found[1]:
+    def value(match: re.Match[str]) -> str:
+        if not match[1]:
             return "%"
         with contextlib.suppress(KeyError, TypeError, ValueError):
-            if values[found[1]] != MASK:
-                return found[0] % values
+            if values[match[1]] != MASK:
+                return match[0] % values
         return MASK
 
     return re.sub(r"%%|%\((\w+)\)[-#0 +]*\d*(?:\.\d+)?[a-z]", value, text)

@@ -54,12 +54,14 @@ def describe(root: Any, settings: Json, program: str, portable: Portable) -> Jso
 
 
 def _children(group: Any, context: Any) -> list[tuple[Any, list[str]]]:
-    """Each command once, with its own name first."""
-    found: dict[int, tuple[Any, list[str]]] = {}
+    """Returns each command of a group once, with its own name first."""
+    by_identity: dict[int, tuple[Any, list[str]]] = {}
     for name in group.list_commands(context):
         if (child := group.get_command(context, name)) is not None:
-            found.setdefault(id(child), (child, []))[1].append(name)
-    return [(child, sorted(names, key=lambda name: (name != child.name, name))) for child, names in found.values()]
+            by_identity.setdefault(id(child), (child, []))[1].append(name)
+    return [
+        (child, sorted(names, key=lambda name: (name != child.name, name))) for child, names in by_identity.values()
+    ]
 
 
 def _is_parameter(param: Any, context: Any) -> bool:
@@ -70,7 +72,7 @@ def _is_parameter(param: Any, context: Any) -> bool:
 
 
 def _merged(levels: list[_Parameters]) -> Json:
-    """A verb's own parameters, and those of the groups above it."""
+    """Returns a verb's own parameters, and those of the groups above it."""
     verb: Json = {"positionals": [], "options": {}, "required": [], "exclusive": [], "oneRequired": []}
     for depth, parameters in reversed(list(enumerate(levels))):
         place = {"depth": depth} if depth < len(levels) - 1 else {}
@@ -78,7 +80,9 @@ def _merged(levels: list[_Parameters]) -> Json:
         setters: dict[str, Json] = {}
         for param, name, parameter in parameters:
             if "flag" in parameter:
-                setters.setdefault(param.name, {})[parts.put(verb["options"], name, {**parameter, **place})] = param
+                setters.setdefault(param.name, {})[parts.add_option(verb["options"], name, {**parameter, **place})] = (
+                    param
+                )
         for names in setters.values():
             required = any(map(_is_required, names.values()))
             if len(names) == 1:
@@ -97,13 +101,13 @@ def _is_required(param: Any) -> bool:
 
 def _parameter(param: Any, context: Any, portable: Portable, text: Any) -> tuple[str, Json]:
     is_option = param.param_type_name == "option"
-    name, parameter = parts.named(param.opts or param.secondary_opts) if is_option else (param.name, {})
+    name, parameter = parts.name_and_spellings(param.opts or param.secondary_opts) if is_option else (param.name, {})
     given = (context.default_map or {}).get(param.name, param.default)
     default = portable.default(name, given)
     if is_option and (param.count or param.is_flag):
         parameter["type"] = "count" if param.count or param.multiple else "boolean"
         if param.opts and param.secondary_opts and parameter["type"] == "boolean":
-            parameter["negation"] = parts.named(param.secondary_opts)[1]["flag"]
+            parameter["negation"] = parts.name_and_spellings(param.secondary_opts)[1]["flag"]
             parameter["default"] = default if isinstance(default, bool) else None
     else:
         parameter.update(_values(param))
@@ -111,7 +115,7 @@ def _parameter(param: Any, context: Any, portable: Portable, text: Any) -> tuple
         parameter["nargs"] = "?" if getattr(param, "_flag_needs_value", False) else max(param.nargs, 1)
         if isinstance(given, enum.Enum) and "choices" in parameter and default not in parameter["choices"]:
             default = given.name
-        parameter["default"] = parts.fitting(default, parameter)
+        parameter["default"] = parts.usable_default(default, parameter)
         if not is_option:
             parameter.update(required=_is_required(param), metavar="")
         elif param.metavar:
@@ -140,7 +144,7 @@ def _values(param: Any) -> Json:
 
 
 def _typed(kind: Any) -> Json:
-    """From one of click's types."""
+    """Returns the type and the choices that one of click's types allows."""
     names = {cls.__name__ for cls in type(kind).__mro__}
     if getattr(kind, "choices", None):
         # Click takes an enum's member by its name, and typer by its value.
@@ -155,7 +159,7 @@ def _typed(kind: Any) -> Json:
 
 
 def _annotated(annotation: Any) -> Json:
-    """From the annotation that newer typer keeps instead."""
+    """Returns the same from an annotation, which newer typer keeps in place of a type."""
     if isinstance(annotation, enum.EnumMeta):
         return _choices(annotation)
     if str(getattr(annotation, "__origin__", "")).endswith("Literal"):
@@ -169,12 +173,12 @@ def _annotated(annotation: Any) -> Json:
 
 
 def _choices(choices: Any) -> Json:
-    words = [plain(choice) for choice in parts.limited(choices)]
+    words = [plain(choice) for choice in parts.listable(choices)]
     return {"type": "string", **({"choices": sorted(map(str, words))} if words and None not in words else {})}
 
 
 def _range(kind: Any) -> Json:
-    """Only the bounds that are themselves allowed."""
+    """Returns only the bounds that are themselves allowed."""
     bounds = {f"{end}imum": plain(getattr(kind, end, None)) for end in ("min", "max")}
     closed = not getattr(kind, "clamp", False)
     return {k: v for k, v in bounds.items() if closed and v is not None and not getattr(kind, f"{k[:3]}_open", False)}

@@ -1,22 +1,42 @@
-"""Poses as one of two machines. What a parser says on one and not on the other depends on the machine."""
+"""Poses as one of two machines. What a parser says on one and not on the other depends on the machine.
+
+A correct program must work on both, so whatever it can hold against the system stays true: the user's id is the real
+one, the user's name can be looked up, and the host's name resolves.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import gc
 import os
 import random
+import socket
 import sys
-import time
 from typing import Any
+
+from . import clock
 
 real_path = os.path.realpath
 
-# Every part of the date and of the time of day moves.
-_LATER = 400 * 86400 + 3 * 3600 + 17 * 60 + 29
 _NAME = "elsewhere"
+_HOST = "127.0.0.1"
 _withheld: set[str] = set()
+asked_ids: set[str] = set()
+"""The digits of each Id that the program was given."""
+copied_ids: set[int | str] = set()
+"""What str() and int() have made of an Id, since those copies have lost its class."""
+
+
+class Id(int):
+    """The true id of the user or the group, or a number computed from it. Its class shows where it came from."""
+
+    def __repr__(self) -> str:
+        copied_ids.add(digits := f"{self:d}")
+        return digits
+
+    def __int__(self) -> int:
+        copied_ids.add(number := super().__int__())
+        return number
 
 
 def pretend(other: bool) -> None:
@@ -26,15 +46,21 @@ def pretend(other: bool) -> None:
     for name, value in (("process_cpu_count", processors), ("sched_getaffinity", set(range(processors)))):
         if hasattr(os, name):
             setattr(os, name, lambda *_, value=value: value)
-    for name in ("USER", "LOGNAME", "USERNAME"):
-        os.environ.setdefault(name, _NAME if other else "somebody")
-    os.getlogin = lambda: os.environ["USER"]
+    user = _NAME if other else os.environ.get("USER", "somebody")
+    os.environ.update(USER=user, LOGNAME=user, USERNAME=user)
+    os.getlogin = lambda: user
+    if sys.platform != "win32":
+        _name_account(user)
+        _mark_ids()
     if other:
         del os.environ["NO_COLOR"]
         os.environ.update(FORCE_COLOR="1", COLUMNS="97", LINES="41", TERM="xterm", PYTHONHASHSEED="7")
-        _rename()
+        socket.gethostname = lambda: _HOST
+        if sys.platform != "win32":
+            system = os.uname()
+            os.uname = lambda: os.uname_result((system.sysname, _HOST, "99.9.9", _NAME, system.machine))
         _move()
-        _postpone()
+        clock.postpone()
 
 
 def withhold(path: str) -> None:
@@ -49,22 +75,35 @@ def withheld() -> str:
     return f" ({min(_withheld)} is never read: give the variables that it needs in `env`)" if _withheld else ""
 
 
-def _rename() -> None:
-    import _socket
-
-    _socket.gethostname = lambda: _NAME
-    if sys.platform == "win32":
-        return
+def _name_account(user: str) -> None:
+    """Gives the real account the name that the environment has for it."""
     import pwd
 
-    system, user = os.uname(), (_NAME, "x", 60123, 60123, _NAME, os.environ["HOME"], f"/{_NAME}")
-    os.uname = lambda: os.uname_result((system.sysname, _NAME, "99.9.9", _NAME, system.machine))
-    os.getuid = os.geteuid = os.getgid = os.getegid = lambda: user[2]
-    pwd.getpwuid = lambda _: pwd.struct_passwd(user)
+    uid, gid = Id(os.getuid()), Id(os.getgid())
+    account = pwd.struct_passwd((user, "x", uid, gid, user, os.environ["HOME"], "/bin/sh"))
+    by_id, by_name = pwd.getpwuid, pwd.getpwnam
+    pwd.getpwuid = lambda number: account if number == uid else by_id(number)
+    pwd.getpwnam = lambda name: account if name == user else by_name(name)
+
+
+def _mark_ids() -> None:
+    def marking(function: Any) -> Any:
+        def marked(*args: Any) -> Any:
+            if not isinstance(number := function(*args), int):
+                return number
+            asked_ids.add(f"{number:d}")
+            return Id(number)
+
+        return marked
+
+    for name in ("getuid", "geteuid", "getgid", "getegid"):
+        setattr(os, name, marking(getattr(os, name)))
+    for name in ("__add__", "__radd__", "__sub__", "__mul__", "__rmul__", "__mod__"):  # as in `8000 + uid % 100`
+        setattr(Id, name, marking(getattr(int, name)))
 
 
 def _move() -> None:
-    """Give the project's folder another name and place."""
+    """Gives the project's folder another name and place."""
     root, link = os.getcwd(), os.path.join(real_path(os.environ["HOME"]), _NAME)
     getcwd = os.getcwd
 
@@ -77,19 +116,3 @@ def _move() -> None:
         os.getcwd = lambda: moved(getcwd())
         os.path.realpath = lambda *args, **kwargs: moved(real_path(*args, **kwargs))
         sys.path[:] = [path if "-packages" in path else moved(path) for path in sys.path]
-
-
-def _postpone() -> None:
-    import datetime
-
-    now, strftime = time.time, time.strftime
-    time.time = lambda: now() + _LATER
-    time.strftime = lambda form, moment=None: strftime(form, moment or time.localtime())
-    for name in ("localtime", "gmtime", "ctime"):
-        real = getattr(time, name)
-        setattr(time, name, lambda at=None, real=real: real(time.time() if at is None else at))
-    # datetime reads the clock in C. A subclass in its place would break extension modules, so change the class.
-    members = gc.get_referents(vars(datetime.datetime))[0]
-    members["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
-    members["utcnow"] = classmethod(lambda cls: cls.now(datetime.timezone.utc).replace(tzinfo=None))
-    sys._clear_type_cache()

@@ -10,24 +10,24 @@ from typing import Any
 Json = dict[str, Any]
 
 MASK = "…"
-"""Stands for words that depend on the machine."""
+"""This stands for words that depend on the machine."""
 ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
-"""A terminal's code for a colour or a link."""
+"""This matches a terminal's code for a colour or a link."""
 MAX_CHOICES = 500
 MAX_DEPTH = 32
 MAX_VERBS = 50_000
 
 
-def named(flags: Sequence[str]) -> tuple[str, Json]:
-    """An option's name, and its spellings."""
+def name_and_spellings(flags: Sequence[str]) -> tuple[str, Json]:
+    """Returns an option's name and its spellings."""
     flag = next((f for f in flags if f.startswith("--")), None) or max(flags, key=len)
     short = next((f for f in flags if f != flag and re.fullmatch(r"-[^-]", f)), None)
     aliases = [f for f in flags if f not in (flag, short)]
     return flag.lstrip("-+/") or "dash", {"flag": flag, "aliases": aliases, **({"short": short[1]} if short else {})}
 
 
-def put(options: Json, name: str, option: Json) -> str:
-    """Add an option under a name that is still free, and return that name."""
+def add_option(options: Json, name: str, option: Json) -> str:
+    """Adds an option under a name that is still free, and returns that name."""
     wanted = f"global-{name}" if name in options and "depth" in option else name
     numbered = (f"{wanted}-{number}" for number in itertools.count(2))
     free = next(name for name in itertools.chain([wanted], numbered) if name not in options)
@@ -35,14 +35,14 @@ def put(options: Json, name: str, option: Json) -> str:
     return free
 
 
-def limited(choices: Iterable[Any]) -> list[Any]:
-    """The choices, or none when they are too many to list."""
-    found = list(itertools.islice(choices, MAX_CHOICES + 1))
-    return found if len(found) <= MAX_CHOICES else []
+def listable(choices: Iterable[Any]) -> list[Any]:
+    """Returns the choices, or none when they are too many to list."""
+    first = list(itertools.islice(choices, MAX_CHOICES + 1))
+    return first if len(first) <= MAX_CHOICES else []
 
 
-def fitting(default: Any, parameter: Json) -> Any:
-    """The default, if it is a value that a tool call could give."""
+def usable_default(default: Any, parameter: Json) -> Any:
+    """Returns the default, if it is a value that a tool call could give."""
     levels = bool(parameter.get("multiple")) + (parameter.get("nargs") not in (None, 1, "?", "..."))
 
     def fit(value: Any, level: int) -> Any:
@@ -62,7 +62,7 @@ def fitting(default: Any, parameter: Json) -> Any:
 
 
 def prose(*texts: str) -> Json:
-    """The first paragraph as the summary, and the others, each once, as the description."""
+    """Returns the first paragraph as the summary, and the others, each once, as the description."""
     paragraphs: dict[str, str] = {}
     for text in texts:
         for paragraph in re.split(r"\n\n+", text):

@@ -1,4 +1,4 @@
-"""Keeps only the defaults and the words that the program's authors wrote, as opposed to what it found out."""
+"""Keeps only the defaults and the words that the program's authors wrote, as opposed to what it learned as it ran."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
+from .machine import Id, asked_ids, copied_ids
 from .parts import ESCAPE, MASK
 from .watch import Watch
 
@@ -23,6 +24,7 @@ _PLATFORM = (
 _WORD = r"[^\s()\[\]{}<>,;\"'`=]"
 _PATH = rf"(?<!{_WORD})(?:/[\w.-]+/|[A-Z]:\\){_WORD}*(?<![.:])"
 _VERSION = r"(?<![\d.])3\.(?:9|[12]\d)(?:\.\d+)?(?!\d)|(?<=py)3(?:9|[12]\d)(?!\d)"
+_NUMBER = r"(?<![\d.])\d+(?!\.?\d)"
 _MAX_DATA = 2**22
 
 
@@ -36,7 +38,7 @@ class Portable:
         self._words: set[str] = set()
         self._paths: set[str] = set()
         self._text = ""
-        constants = self._knows()._constants
+        constants = self._refreshed()._constants
         self._private = {
             value for value in inherited if len(value) > 2 and not any(value in constant for constant in constants)
         }
@@ -49,46 +51,55 @@ class Portable:
         ]
 
     def default(self, name: str, value: Any) -> Any:
-        """As JSON, or None."""
+        """Returns the default as JSON, or None when it may depend on the machine."""
         if isinstance(value, (list, tuple, set, frozenset)):
             items = [self.default(name, item) for item in value]
             if None in items or not items:
                 return None
             return sorted(items, key=str) if isinstance(value, (set, frozenset)) else items
         value = plain(value)
+        if type(value) in (int, str) and value in copied_ids:
+            return None
         if not isinstance(value, str):
             return None if str(value) in self._inherited else value
         return value if self._is_written(name, value) and not re.fullmatch(_PLATFORM, value) else None
 
     def text(self, written: Any, name: str = "", default: Any = None) -> str:
-        """Help text. Indentation goes, since each Python treats a docstring's in its own way."""
+        """Returns help without this machine's details. Indentation goes too, since it differs between Pythons."""
         text = re.sub(ESCAPE, "", str(written or "")).encode("utf-8", "replace").decode()
         for pattern, replacement in self._rewrites:
             text = re.sub(pattern, replacement, text)
         if isinstance(default := plain(default), str) and default and not self._is_written(name, default):
             text = re.sub(rf"(?<![\w/.~-]){re.escape(default)}(?![\w/-])", MASK, text)
-        text = re.sub(_PATH, lambda path: path[0] if path[0] in self._knows()._paths else MASK, text)
+        if copied_ids and str(written) not in self._refreshed()._constants:
+            ids = set(map(str, copied_ids))
+            if default not in copied_ids:  # then it is the authors' own number
+                ids.discard(str(default))
+            text = re.sub(_NUMBER, lambda number: MASK if number[0] in ids else number[0], text)
+        text = re.sub(_PATH, lambda path: path[0] if path[0] in self._refreshed()._paths else MASK, text)
         text = re.sub(_VERSION, self._version, text)
         return "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
 
     def _is_written(self, name: str, value: str) -> bool:
-        if value in self._knows()._constants:
+        if value in self._refreshed()._constants:
             return True
         if re.search(_SECRET, name) or value in os.environ.values() or any(part in value for part in self._private):
+            return False
+        if asked_ids.intersection(re.findall(_NUMBER, value)):
             return False
         if os.path.isabs(value):
             return value in self._paths
         return self._words.issuperset(re.findall(r"[^\W_]+", value))
 
-    def _version(self, found: re.Match[str]) -> str:
+    def _version(self, match: re.Match[str]) -> str:
         """What could be the running Python's version stays only where the code spells it out."""
-        start, end = found.span()
-        around = (found.string[max(0, start - 8) : end], found.string[start : end + 8])
-        phrases = {" ".join(phrase.split()) for phrase in around} - {found[0]}
-        return found[0] if any(phrase in self._knows()._text for phrase in phrases) else MASK
+        start, end = match.span()
+        around = (match.string[max(0, start - 8) : end], match.string[start : end + 8])
+        phrases = {" ".join(phrase.split()) for phrase in around} - {match[0]}
+        return match[0] if any(phrase in self._refreshed()._text for phrase in phrases) else MASK
 
-    def _knows(self) -> Portable:
-        """Take in what was loaded since the last look: a lazy group imports its verbs one by one."""
+    def _refreshed(self) -> Portable:
+        """Takes in what was loaded since the last look, since a lazy group imports its verbs one by one."""
         watch = self._watch
         if self._seen == (len(watch.code), len(watch.opened)):
             return self
@@ -110,7 +121,7 @@ class Portable:
 
 
 def plain(value: Any) -> Any:
-    """A scalar as it would be typed, or None. Never a repr, which may hold an address or recurse."""
+    """Returns a scalar as it would be typed, or None. It never uses a repr, which may hold an address or recurse."""
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, os.PathLike):
@@ -119,7 +130,7 @@ def plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if isinstance(value, str):
         return None if re.search("[\ud800-\udfff]", value) else str.__str__(value)
-    return value if isinstance(value, int) else None
+    return value if isinstance(value, int) and not isinstance(value, Id) else None
 
 
 def _longest_first(texts: Iterable[str]) -> list[str]:
@@ -127,13 +138,13 @@ def _longest_first(texts: Iterable[str]) -> list[str]:
 
 
 def _constants(modules: list[CodeType]) -> set[str]:
-    found: set[str] = set()
+    strings: set[str] = set()
     pending: list[Any] = list(modules)
     while pending:
         value = pending.pop()
         for item in value.co_consts + value.co_names if isinstance(value, CodeType) else value:
             if isinstance(item, str):
-                found.add(item)
+                strings.add(item)
             elif isinstance(item, (CodeType, tuple, frozenset)):
                 pending.append(item)
-    return found
+    return strings
