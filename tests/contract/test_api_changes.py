@@ -308,6 +308,21 @@ def test_a_long_union_is_named_by_what_changed(tmp_path):
     assert changes(tmp_path, before, after) == [("breaking", "acme.Mode", "type changed from `… | Literal[49]` to `…`")]
 
 
+@pytest.mark.parametrize(
+    ("holder", "member"),
+    [("class C", "@abstractmethod def m() -> acme.pass.T"), ("class C(acme.pass.B, Protocol)", "def m()")],
+)
+def test_a_demand_on_subclasses_is_seen_in_a_signature_that_is_not_valid_python(holder, member):
+    old = {"acme.C": [holder, ""]}
+    assert [change.impact for change in compare(old, old | {"acme.C.m": [member, ""]})] == ["breaking"]
+
+
+def test_a_type_variables_bound_is_not_taken_for_a_base():
+    old = {"acme.A": ["class A", ""], "acme.A.m": ["def m()", ""]}
+    old["acme.C"] = ["class C(Generic[T(bound=list[int] | acme.A)])", ""]
+    assert [change.detail for change in compare(old | {"acme.C.m": ["def m()", ""]}, old)] == ["removed"]
+
+
 def test_reused_facts_never_change_an_answer(tmp_path):
     trees = [tree for case in CASES for tree in case.values[:2]]
     for tree in random.Random(1).sample(trees, 120):

@@ -1,5 +1,6 @@
 """Which names of a Python package are public, where the package is found, and what its page says."""
 
+import logging
 import sys
 import time
 
@@ -119,6 +120,26 @@ def test_a_stub_gives_the_signatures_and_the_source_the_rest(tmp_path):
 def test_a_class_may_extend_the_import_that_it_replaces(tmp_path):
     tree = {"a.py": "class C: ...", "b.py": "from .a import C\nclass C(C):\n def m(self) -> 'C': ..."}
     assert signatures(tmp_path, tree) == {"a.C": "class C", "b.C": "class C(acme.a.C)", "b.C.m": "def m() -> acme.b.C"}
+
+
+def test_what_contracts_store_in_a_fixed_order_keeps_that_order(tmp_path):
+    code = """
+        class K: ...
+        def keywords(*, a: int, a1: int, b, b1, c={1, K, 'a'}): ...
+        if 1:
+            def f(x: int): ...
+        elif 2:
+            def f(x: K | None): ...
+        elif 3:
+            def f(x: K): ...
+        elif 4:
+            def f(): ...
+        else:
+            def f(x, /): ...
+    """
+    stored = signatures(tmp_path, code)
+    assert stored["keywords"] == "def keywords(*, a1: int, a: int, b, b1, c={acme.K, 'a', 1})"
+    assert stored["f"] == "def f(_0, /)\ndef f()\ndef f(x: acme.K)\ndef f(x: acme.K | None)\ndef f(x: int)"
 
 
 def test_only_private_bases_are_expanded(tmp_path):
@@ -339,3 +360,32 @@ def test_a_broken_module_stops_gen_and_changes_nothing(project):
     before = project.write(package({"a.py": "def f(:"})).tree()
     assert "src/acme/a.py: line 1" in project.run("gen", code=2).stderr
     assert project.tree() == before
+
+
+CALLER = """
+import gc, logging, os, signal, sys, warnings
+import generator
+
+def state():
+    logger = logging.getLogger("griffe")
+    logs = [(one.level, one.disabled, one.propagate, [*one.filters], [*one.handlers]) for one in (logger, logging.root)]
+    process = os.getcwd(), dict(os.environ), [*sys.path], sys.getrecursionlimit(), signal.getsignal(signal.SIGTERM)
+    return logs, process, [*warnings.filters], gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
+
+before = state()
+generator.assert_fresh()
+assert "griffe" in sys.modules, "the packages were not read"
+assert state() == before, (before, state())
+"""
+
+
+def test_assert_fresh_leaves_its_callers_process_as_it_was(project):
+    modules = {f"{name}.py": 'PATTERN = "\\d"\n' + F + "\nx = 1" * 2000 for name in ("one", "two", "three")}
+    project.write({"plugin-gen.toml": "[api.one]\n[api.two]\n[api.three]", **modules}).run("gen", "--no-cache")
+    project.call(sys.executable, "-c", CALLER)
+
+
+def test_an_expression_that_cannot_be_read_is_an_error_though_logging_is_off(tmp_path, caplog):
+    caplog.set_level(logging.CRITICAL, "griffe")
+    with pytest.raises(InputError, match="nested"):
+        read(tmp_path, {"acme.py": "def f(a=" + "1+" * 700 + "1): ..."})

@@ -1,116 +1,100 @@
-"""Writes griffe's expressions in one canonical spelling, with a mark for each name that linking must resolve."""
+"""Writes types and values in one spelling, whichever way the source wrote them. griffe lays out the expressions."""
 
 import ast
-import builtins
 import re
-import sys
 import unicodedata
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 import griffe
 from griffe import ExprAttribute, ExprBinOp, ExprCall, ExprKeyword, ExprName, ExprSubscript, ExprTuple
 
-from generator.sources.api.form import mark, outside, united
+from generator.sources.api.code import STANDARD, Code, after, concat, external_name, listed, sort_key, union
 
 Expression = str | griffe.Expr
 
 # Calls that describe a field or a parameter, and those of their keywords that are prose.
 SPECIFIERS = {"Field", "field", "ib", "attrib", "Option", "Argument", "Query", "Body", "Header", "Form", "Meta"}
 _PROSE = {"description", "help", "title", "doc", "examples", "example", "rich_help_panel"}
-_FOREIGN = sys.stdlib_module_names | {"typing_extensions"}
 _BUILTIN_TYPES = {"bool", "bytes", "bytearray", "complex", "dict", "float", "frozenset", "int", "list", "object"}
 _BUILTIN_TYPES |= {"set", "str", "tuple", "type"}
+_NO_MODULE = griffe.Module("")  # griffe asks for one to look names up in, which `Writer.path` does in its place
+
+
+def expression(node: ast.AST) -> Expression:
+    return griffe.get_expression(node, _NO_MODULE, parse_strings=False) or ""
 
 
 class Writer:
-    def __init__(self, module: griffe.Object, imports: Mapping[str, str], local: set[str]) -> None:
-        self._module = module
-        self._imports = imports
-        self._local = local
-        self._top = module.name.partition(".")[0]
-        self.scope: Mapping[str, str] = {}
-        """Names that hide the module's: a class's own, as paths, and type parameters, as ""."""
-        self.prose: list[str] = []
-        """The descriptions that were left out of what has been written."""
-        self.overloaded: set[str] = set()
+    """Writes the expressions of one definition. `scope` has the path of each name that is not the module's own."""
 
-    def path(self, expression: Expression | None) -> str:
-        """The "module:name" of a dotted name, else ""."""
-        if isinstance(expression, ExprName):
-            name = expression.name
-            if name in self.scope:
-                return self.scope[name] or f"builtins:{name}"
-            if name in self._imports:
-                return self._imports[name]
-            return (
-                f"builtins:{name}"
-                if name not in self._local and name in vars(builtins)
-                else f"{self._module.name}:{name}"
-            )
-        if isinstance(expression, ExprAttribute) and (start := self.path(expression.first)):
-            return ".".join([start, *map(str, expression.values[1:])]).replace(":.", ":")
+    def __init__(self, module: str, scope: Mapping[str, str]) -> None:
+        self._module = module
+        self._scope = scope
+        self.prose: list[str] = []  # the descriptions that were left out of what has been written
+        self.wrote_field_default = False  # as in `Annotated[int, Field(default=1)]`
+
+    def path(self, named: Expression | None) -> str:
+        """Return the "module:name" of a dotted name, or "" for any other expression."""
+        if isinstance(named, ExprName):
+            return self._scope.get(named.name) or f"{self._module}:{named.name}"
+        if isinstance(named, ExprAttribute) and (start := self.path(named.first)):
+            return ".".join([start, *map(str, named.values[1:])]).replace(":.", ":")
         return ""
 
-    def word(self, expression: Expression | None) -> str:
-        """The real last name of what is named, called or subscripted."""
-        return re.split("[.:]", self.path(head(expression)))[-1]
+    def word(self, used: Expression | None) -> str:
+        """Return the last name of what is named, called or subscripted, as it was before any `import … as`."""
+        return self.path(head(used)).rpartition(":")[2].rpartition(".")[2]
 
-    def value(self, expression: Expression, described: bool = False) -> str:
-        if isinstance(expression, str):
-            return expression if expression.isascii() else "".join(map(_portable, expression))
-        if path := self.path(expression):
+    def value(self, value: Expression, is_specifier: bool = False) -> Code:
+        if isinstance(value, str):
+            return value if value.isascii() else "".join(map(_portable, value))
+        if path := self.path(value):
             return self._name("value", path)
-        if isinstance(expression, ExprCall):
-            positional, keywords = self.arguments(expression, described or self.word(expression) in SPECIFIERS)
-            listed = [*positional, *(f"{name}={value}" for name, value in sorted(keywords.items()))]
-            return f"{self._operand(expression.function)}({', '.join(listed)})"
-        if isinstance(expression, ExprAttribute):
-            return ".".join([self._operand(expression.first), *map(str, expression.values[1:])])
-        if isinstance(expression, griffe.ExprSet):
-            return "{" + ", ".join(sorted(map(self.value, expression.elements))) + "}"
-        if isinstance(expression, griffe.ExprJoinedStr):
-            return "f" + repr("".join(str(part) for part in expression.values))
-        return "".join(map(self.value, expression))
+        if isinstance(value, ExprCall):
+            positional, keywords = self.arguments(value, is_specifier or self.word(value) in SPECIFIERS)
+            if self.word(value).endswith("Field") and keywords.keys() & {"default", "default_factory"}:
+                self.wrote_field_default = True
+            return call(self._operand(value.function), positional, keywords)
+        if isinstance(value, ExprAttribute):
+            return concat(self._operand(value.first), *(f".{name}" for name in value.values[1:]))
+        if isinstance(value, griffe.ExprSet):
+            return listed("{", sorted(map(self.value, value.elements), key=sort_key), "}")
+        if isinstance(value, griffe.ExprJoinedStr):
+            return "f" + repr("".join(str(part) for part in value.values))
+        return concat(*map(self.value, value))
 
-    def arguments(self, call: ExprCall, described: bool) -> tuple[list[str], dict[str, str]]:
+    def arguments(self, called: ExprCall, is_specifier: bool = False) -> tuple[list[Code], dict[str, Code]]:
+        """Return a call's positional and keyword arguments. A specifier's descriptions go to `prose`."""
         positional, keywords = [], {}
-        for argument in call.arguments:
+        for argument in called.arguments:
             if not isinstance(argument, ExprKeyword):
                 positional.append(self.value(argument))
-            elif described and argument.name in _PROSE:
-                self.prose.insert(
-                    0 if argument.name in ("description", "help") else len(self.prose), text(argument.value)
-                )
+            elif is_specifier and argument.name in _PROSE:
+                place = 0 if argument.name in ("description", "help") else len(self.prose)
+                self.prose.insert(place, _words(argument.value))
             else:
                 write = self.type if argument.name == "bound" else self.value
                 keywords[argument.name] = write(argument.value)
         return positional, keywords
 
-    def type(self, expression: Expression) -> str:
-        found = [self._single(one) for one in self._alternatives(expression)]
-        return united(found) if len(found) > 1 or found[0].startswith("Literal[") else found[0]
+    def type(self, annotation: Expression) -> Code:
+        members = [self._member(one) for one in self._union_members(annotation)]
+        return union(members) if len(members) > 1 or after("Literal[", members[0]) else members[0]
 
-    def is_type(self, expression: Expression | None) -> bool:
-        """Whether assigning it makes a type alias, as far as its spelling tells."""
-        if isinstance(expression, ExprBinOp):
-            sides = expression.left, expression.right
-            return expression.operator == "|" and any(side == "None" or self.is_type(side) for side in sides)
-        word = "" if isinstance(expression, ExprCall) else self.word(expression)
+    def is_type(self, value: Expression | None) -> bool:
+        """Return whether assigning a value makes a type alias, as far as its spelling tells."""
+        if isinstance(value, ExprBinOp):
+            return value.operator == "|" and any(
+                side == "None" or self.is_type(side) for side in (value.left, value.right)
+            )
+        word = "" if isinstance(value, ExprCall) else self.word(value)
         return word in _BUILTIN_TYPES or word == "IO" or (word.lstrip("_")[:1].isupper() and not word.isupper())
 
-    def unquoted(self, expression: Expression) -> Expression:
-        if isinstance(expression, str) and expression[0] in "'\"":
-            try:
-                tree = ast.parse(f"({ast.literal_eval(expression)}\n)", "<module>", "eval")
-            except (SyntaxError, ValueError):
-                return expression
-            return griffe.get_expression(tree.body, self._module, parse_strings=False) or expression  # type: ignore[arg-type]
-        return expression
-
-    def _alternatives(self, expression: Expression) -> Iterator[Expression]:
-        pending = [expression]
+    def _union_members(self, annotation: Expression) -> Iterator[Expression]:
+        pending = [annotation]
         while pending:
-            one = self.unquoted(pending.pop())
+            one = unquoted(pending.pop())
             if isinstance(one, ExprBinOp) and one.operator == "|":
                 pending += one.left, one.right
             elif isinstance(one, ExprSubscript) and self.word(one) in ("Union", "Optional"):
@@ -118,44 +102,55 @@ class Writer:
             else:
                 yield one
 
-    def _single(self, expression: Expression) -> str:
-        if path := self.path(expression):
+    def _member(self, member: Expression) -> Code:
+        if path := self.path(member):
             return self._name("type", path)
-        if isinstance(expression, griffe.ExprList):
-            return f"[{', '.join(map(self.type, expression.elements))}]"
-        if not isinstance(expression, ExprSubscript):
-            return self.value(expression)
-        first, *rest = elements(expression)
-        if self.word(expression) == "Literal":
-            return f"Literal[{', '.join(map(self.value, [first, *rest]))}]"
-        if self.word(expression) != "Annotated":
-            return f"{self._single(expression.left)}[{', '.join(map(self.type, [first, *rest]))}]"
-        extras = []
-        for extra in rest:
+        if isinstance(member, griffe.ExprList):
+            return listed("[", map(self.type, member.elements), "]")
+        if not isinstance(member, ExprSubscript):
+            return self.value(member)
+        if self.word(member) == "Literal":
+            return listed("Literal[", map(self.value, elements(member)), "]")
+        if self.word(member) != "Annotated":
+            return listed(concat(self._member(member.left), "["), map(self.type, elements(member)), "]")
+        annotated, *extras = elements(member)
+        kept = []
+        for extra in extras:
             if isinstance(extra, ExprCall) and self.word(extra) == "Doc":
-                self.prose += map(text, extra.arguments)
-            elif not (written := self.value(extra, described=True)).endswith("Field\2()"):
-                extras.append(written)
-        return f"Annotated[{', '.join([self.type(first), *extras])}]" if extras else self.type(first)
+                self.prose += map(_words, extra.arguments)
+                continue
+            code = self.value(extra, is_specifier=True)
+            if not (self.word(extra).endswith("Field") and code[1:] == ["()"]):  # it held nothing but prose
+                kept.append(code)
+        return listed("Annotated[", [self.type(annotated), *kept], "]") if kept else self.type(annotated)
 
-    def _operand(self, expression: Expression) -> str:
-        bare = isinstance(expression, str | ExprName | ExprAttribute | ExprCall | ExprSubscript)
-        return self.value(expression) if bare else f"({self.value(expression)})"
+    def _operand(self, operand: Expression) -> Code:
+        is_bare = isinstance(operand, str | ExprName | ExprAttribute | ExprCall | ExprSubscript)
+        return self.value(operand) if is_bare else concat("(", self.value(operand), ")")
 
-    def _name(self, kind: str, path: str) -> str:
+    def _name(self, kind: Literal["type", "value"], path: str) -> Code:
         top = re.split("[.:]", path)[0]
-        return outside(path) if top in _FOREIGN and top != self._top else mark(kind, path)
+        is_standard = top in STANDARD and top != self._module.partition(".")[0]
+        return external_name(path) if is_standard else [{"kind": kind, "path": path}]
 
 
-def _portable(letter: str) -> str:
-    """Whether `repr` escapes a recent character depends on the Python's version."""
-    return ascii(letter)[1:-1] if unicodedata.ucd_3_2_0.category(letter) == "Cn" else letter
+def call(function: Code, positional: list[Code], keywords: Mapping[str, Code]) -> Code:
+    named = [concat(f"{name}=", keywords[name]) for name in sorted(keywords)]
+    return listed(concat(function, "("), positional + named, ")")
 
 
-def head(expression: Expression | None) -> Expression | None:
-    if isinstance(expression, ExprCall):
-        return expression.function
-    return expression.left if isinstance(expression, ExprSubscript) else expression
+def unquoted(annotation: Expression) -> Expression:
+    if isinstance(annotation, str) and annotation[0] in "'\"":
+        try:
+            return expression(ast.parse(f"({ast.literal_eval(annotation)}\n)", "<module>", "eval").body)
+        except (SyntaxError, ValueError):
+            pass  # a string that is not code stays a string
+    return annotation
+
+
+def head(used: Expression | None) -> Expression | None:
+    """Return what is called or subscripted, or else the expression itself."""
+    return used.function if isinstance(used, ExprCall) else used.left if isinstance(used, ExprSubscript) else used
 
 
 def elements(subscript: ExprSubscript) -> list[Expression]:
@@ -163,6 +158,10 @@ def elements(subscript: ExprSubscript) -> list[Expression]:
     return list(inner.elements) if isinstance(inner, ExprTuple) and inner.elements else [inner]
 
 
-def text(expression: Expression) -> str:
-    """The words of a description, which is usually a string."""
-    return ast.literal_eval(expression) if isinstance(expression, str) and expression[0] in "'\"" else str(expression)
+def _words(prose: Expression) -> str:
+    return ast.literal_eval(prose) if isinstance(prose, str) and prose[0] in "'\"" else str(prose)
+
+
+def _portable(letter: str) -> str:
+    """Escape a recent character, which `repr` does on some versions of Python and not on others."""
+    return ascii(letter)[1:-1] if unicodedata.ucd_3_2_0.category(letter) == "Cn" else letter

@@ -1,44 +1,51 @@
 """Turns one module's source into facts, knowing nothing of any other module."""
 
 import ast
+import builtins
+import inspect
 import re
+import threading
 import typing
 import warnings
 from collections.abc import Sequence
 
-import griffe
-
-from generator.sources.api import signatures
+from generator.sources.api import bindings, signatures
+from generator.sources.api.bindings import Assignment, Binding, Function, Import, TypeStatement, docstring
+from generator.sources.api.code import sort_key, unique
 from generator.sources.api.expressions import Writer
-from generator.sources.api.form import Fact, Facts, framed, short_hash
-from generator.sources.api.listing import Listing, unlisted
-from generator.sources.api.visitor import Binding, Import, Visitor
+from generator.sources.api.form import Fact, Facts, is_annotated, layout, short_hash
+from generator.sources.api.listing import Listing, implicit_exports
 
-_SUMMARY = 200
+_SUMMARY_LENGTH = 200
 _PARAGRAPH = re.compile(r"\n\s*\n|\n\s*(?::\w|(?:Args|Arguments|Parameters|Returns|Raises):|[-=~]{3})")
 _ROLE = re.compile(r"(?::\w+)?:([\w-]+):`([^`]+)`")
 _SENTENCE = re.compile(r"(?<=[\w`)]{2}\.) (?=[A-Z])")
-_CONTINUED = ("@setter ", "@deleter ")
+# Sources are read side by side, and `catch_warnings` restores the filters only if its uses do not overlap.
+_WARNING_FILTERS = threading.Lock()
 
 
-def extract(name: str, source: bytes, is_package: bool, is_stub: bool) -> Facts:
-    # A warning about the project's code, such as an invalid escape, is not ours to give.
-    warnings.filterwarnings("ignore", module="<module>")
-    visitor = Visitor(name, name if is_package else name.rpartition(".")[0], ast.parse(source, "<module>"))
-    bindings = visitor.bindings.get(visitor.module, [])
-    stars = [b.bound.target[:-2] for b in bindings if b.name == "*" and isinstance(b.bound, Import)]
-    defined = {b.name for b in bindings if isinstance(b.bound, griffe.Object)}
-    imports = {b.name: b.bound.target for b in reversed(bindings) if isinstance(b.bound, Import)}
-    if "typing" in stars:
-        imports = {key: f"typing:{key}" for key in typing.__all__ if key not in defined} | imports
-    # A name that also has a fallback of the module's own is looked up later, unless typing supplies it.
-    settled = {key: path for key, path in imports.items() if key not in defined or path.startswith("typing")}
-    listing = Listing(visitor, imports, source)
-    scopes = _Scopes(visitor, Writer(visitor.module, settled, defined))
-    names = scopes.names([binding for binding in bindings if binding.name != "*"])
-    public, promised = unlisted(name, names, is_package, is_stub)
+def extract(module: str, source: bytes, is_package: bool, is_stub: bool) -> Facts:
+    """Return the facts of one file. Source that does not parse raises what `ast.parse` raises."""
+    package = module if is_package else module.rpartition(".")[0]
+    with _WARNING_FILTERS, warnings.catch_warnings():
+        # A warning about the project's code, such as an invalid escape, is not ours to give.
+        warnings.filterwarnings("ignore", module="<module>")
+        tree = ast.parse(source, "<module>")
+        body = list(bindings.statements(tree.body))
+        bound = list(bindings.made_by(body, package, in_class=False))
+        stars = [b.bound.path.removesuffix(":*") for b in bound if b.name == "*" and isinstance(b.bound, Import)]
+        defined = {b.name for b in bound if b.bound and not isinstance(b.bound, Import)}
+        imports = {b.name: b.bound.path for b in reversed(bound) if isinstance(b.bound, Import)}
+        if "typing" in stars:
+            imports = {name: f"typing:{name}" for name in typing.__all__ if name not in defined} | imports
+        scope = {name: f"builtins:{name}" for name in vars(builtins) if name not in defined}
+        # An import that has a fallback in the module is left for linking to choose, unless typing supplies it.
+        scope |= {name: path for name, path in imports.items() if name not in defined or path.startswith("typing")}
+        names = _Reader(module, package).names([b for b in bound if b.name != "*"], scope, owner="")
+    listing = Listing(body, package, imports)
+    public, promised = implicit_exports(module, names, is_package, is_stub)
     return {
-        "doc": _doc(visitor.module, []),
+        "doc": _doc(docstring(tree.body), []),
         "names": names,
         "stars": stars,
         "listed": listing.listed(),
@@ -48,76 +55,66 @@ def extract(name: str, source: bytes, is_package: bool, is_stub: bool) -> Facts:
     }
 
 
-class _Scopes:
-    def __init__(self, visitor: Visitor, writer: Writer) -> None:
-        self._bindings = visitor.bindings
-        self._writer = writer
+class _Reader(typing.NamedTuple):
+    """Reads the bodies of one module. In its methods, `owner` is the path of the enclosing class, or ""."""
 
-    def names(self, bindings: Sequence[Binding], path: str = "") -> dict[str, list[Fact]]:
-        """What each name is bound to at the end of a module, or of the class at `path`."""
+    module: str
+    package: str
+
+    def names(self, body: Sequence[Binding], scope: dict[str, str], owner: str) -> dict[str, list[Fact]]:
+        """Return what each name may be bound to at the end of a body."""
         live: dict[str, list[tuple[Binding, Fact]]] = {}
-        outer = self._writer.scope
-        scope = dict(outer)
-        if path:
-            scope |= {b.name: f"{path}.{b.name}" for b in bindings if isinstance(b.bound, griffe.Class)}
-        for binding in bindings:
-            earlier = live.get(binding.name, [])
-            others = [pair for pair in earlier if pair[0].branch[: len(binding.branch)] != binding.branch]
+        if owner:
+            scope = scope | {b.name: f"{owner}.{b.name}" for b in body if isinstance(b.bound, ast.ClassDef)}
+        for binding in body:
+            name, branch = binding.name, binding.statement.branch
+            earlier = live.get(name, [])
+            in_other_branches = [pair for pair in earlier if pair[0].statement.branch[: len(branch)] != branch]
             if binding.bound is None:
-                live[binding.name] = others
+                live[name] = in_other_branches
                 continue
-            self._writer.scope = scope
-            if earlier and isinstance(imported := earlier[-1][0].bound, Import) and earlier[-1] not in others:
-                self._writer.scope = scope | {binding.name: imported.target}  # `class Base(Base)`
-            fact = self._fact(binding.bound, path)
-            if binding.guarded:
+            replaced = earlier[-1][0].bound if earlier and earlier[-1] not in in_other_branches else None
+            fact = self._fact(binding, scope, owner, replaced.path if isinstance(replaced, Import) else "")
+            if binding.statement.guarded:
                 fact["guarded"] = True
-            if earlier and _continues(earlier[-1][1], fact):
-                _extend(earlier[-1][1], fact)
-            else:
-                live[binding.name] = [*others, (binding, fact)]
-            if path and "value" in fact and "field" not in fact:
-                scope[binding.name] = f"{path}.{binding.name}"
-        self._writer.scope = outer
-        return {name: _alternatives([fact for _, fact in pairs]) for name, pairs in live.items() if pairs}
+            if not (earlier and self._extend(earlier[-1][1], binding, fact, scope, owner)):
+                live[name] = [*in_other_branches, (binding, fact)]
+            if owner and "value" in fact and "field" not in fact:
+                scope[name] = f"{owner}.{name}"
+        return {name: _merge_branches([fact for _, fact in pairs]) for name, pairs in live.items() if pairs}
 
-    def _fact(self, bound: Import | griffe.Object, path: str) -> Fact:
+    def _fact(self, binding: Binding, scope: dict[str, str], owner: str, replaced_import: str = "") -> Fact:
+        name, bound = binding.name, binding.bound
+        assert bound
         if isinstance(bound, Import):
-            imported: Fact = {"kind": "import", "signature": bound.target}
-            return imported | {"explicit": True} if bound.explicit else imported
-        writer = self._writer
-        writer.prose = []
-        if bound.type_parameters:
-            writer.scope = {**writer.scope, **{parameter.name: "" for parameter in bound.type_parameters}}
-        fact = signatures.describe(bound, writer)
-        if (doc := _doc(bound, writer.prose))[0]:
+            return {"kind": "import", "signatures": [], "path": bound.path, "explicit": bound.explicit}
+        if type_parameters := getattr(bound, "type_params", ()):
+            scope = scope | {parameter.name: f"builtins:{parameter.name}" for parameter in type_parameters}
+        # In `class Base(Base)` the base is the import, and in the class's body the name is the class's own.
+        writer = Writer(self.module, scope | {name: replaced_import} if replaced_import else scope)
+        fact = signatures.describe(bound, writer, in_class=bool(owner))
+        text = bound.docstring if isinstance(bound, Assignment | TypeStatement) else docstring(bound.body)
+        # A description of a parameter does not sum up its function.
+        if (doc := _doc(text, writer.prose, prose_sums_up=fact["kind"] != "def"))[0]:
             fact["doc"] = doc
-        if isinstance(bound, griffe.Class):
-            if not path:  # inside it, the name is the class's own
-                writer.scope = {name: target for name, target in writer.scope.items() if name != bound.name}
-            fact["members"] = self._members(
-                bound, f"{path}.{bound.name}" if path else f"{bound.module.name}:{bound.name}"
-            )
+        if isinstance(bound, ast.ClassDef):
+            fact["members"] = self._members(bound, scope, f"{owner}.{name}" if owner else f"{self.module}:{name}")
         return fact
 
-    def _members(self, holder: griffe.Class, path: str) -> dict[str, Fact]:
-        bindings = self._bindings.get(holder, [])
-        members = {name: facts[0] for name, facts in self.names(bindings, path).items() if facts[0]["kind"] != "import"}
-        for binding in bindings:
-            if isinstance(binding.bound, griffe.Attribute) and binding.name in members:
-                same = (
-                    members.get(str(binding.bound.value)) if isinstance(binding.bound.value, griffe.ExprName) else None
-                )
+    def _members(self, node: ast.ClassDef, scope: dict[str, str], owner: str) -> dict[str, Fact]:
+        body = list(bindings.made_by(bindings.statements(node.body), self.package, in_class=True))
+        names = self.names([b for b in body if not getattr(b.bound, "on_self", False)], scope, owner)
+        members = {name: facts[0] for name, facts in names.items() if facts[0]["kind"] != "import"}
+        for binding in body:
+            name, bound = binding.name, binding.bound
+            if isinstance(bound, Assignment) and bound.on_self:
+                fact = self._fact(binding, scope, owner)
+                if (known := members.setdefault(name, fact))["kind"] == "variable" and not is_annotated(known):
+                    members[name] = known | fact
+            elif isinstance(bound, Assignment) and isinstance(bound.value, ast.Name) and name in members:
+                same = members.get(bound.value.id)
                 if same and same["kind"] == "def":  # `__radd__ = __add__`
-                    members[binding.name] = same
-            elif binding.name == "__init__" and isinstance(binding.bound, griffe.Function):
-                for inner in self._bindings.get(binding.bound, []):
-                    if inner.bound:
-                        fact = self._fact(inner.bound, path)
-                        fact.pop("field", None)
-                        known = members.setdefault(inner.name, fact)
-                        if known["kind"] == "variable" and ":" not in known["signature"]:
-                            members[inner.name] = known | fact
+                    members[name] = same
         # Private attributes stay: a field, a default or an enum's numbering may depend on them.
         return {
             name: fact
@@ -125,38 +122,35 @@ class _Scopes:
             if fact["kind"] != "def" or not name.startswith("_") or name.endswith("__")
         }
 
+    def _extend(self, previous: Fact, binding: Binding, fact: Fact, scope: dict[str, str], owner: str) -> bool:
+        """Add an overload, an implementation or a setter to the previous function, and return whether it was one."""
+        if previous["kind"] != "def" or not isinstance(binding.bound, Function):
+            return False
+        is_open = "overload" in _decorators(previous) and "implemented" not in previous
+        if not (is_open or _decorators(fact) & {"setter", "deleter"}):
+            return False
+        added = fact["signatures"]
+        if "overload" in _decorators(previous) - _decorators(fact):
+            previous["implemented"] = True
+            # Callers see an implementation's defaults, but not its annotations.
+            bare = signatures.function(binding.bound, Writer(self.module, scope), bool(owner), annotated=False)
+            added = [bare] if any("default" in parameter for parameter in bare["parameters"]) else []
+        previous["signatures"] += added
+        _join_docs(previous, fact)
+        if "guarded" not in fact:
+            previous.pop("guarded", None)
+        return True
 
-def _continues(before: Fact, fact: Fact) -> bool:
-    """Whether a `def` adds to the last one of its name: another overload, their implementation, or an accessor."""
-    return before["kind"] == fact["kind"] == "def" and (
-        ("@overload " in before["signature"] and "value" not in before)
-        or any(word in fact["signature"] for word in _CONTINUED)
-    )
+
+def _decorators(fact: Fact) -> set[str]:
+    return {decorator for signature in fact["signatures"] for decorator in signature.get("decorators", ())}
 
 
-def _extend(before: Fact, fact: Fact) -> None:
-    if "@overload " in before["signature"] and "@overload " not in fact["signature"]:
-        # Callers see an implementation's defaults, but not its annotations.
-        before["value"] = line = fact.get("value", "")
-    else:
-        line = fact["signature"]
-    before["signature"] += framed("\n", line)
-    _join_docs(before, fact)
-    if "guarded" not in fact:
-        before.pop("guarded", None)
-
-
-def _alternatives(facts: list[Fact]) -> list[Fact]:
-    """Which branch runs depends on the machine, so definitions of one kind become one, with every signature."""
-    for fact in facts:
-        if fact["kind"] == "def":
-            fact.pop("value", None)
-    if len(facts) == 1:
-        return facts
+def _merge_branches(facts: list[Fact]) -> list[Fact]:
+    """Return one fact of each kind, with every signature, since the branch that runs depends on the machine."""
     merged: dict[object, Fact] = {}
     for fact in facts:
-        key = fact["kind"], "guarded" in fact, fact["kind"] == "import" and fact["signature"]
-        _merge(merged.setdefault(key, fact), fact)
+        _merge(merged.setdefault((fact["kind"], "guarded" in fact, fact.get("path")), fact), fact)
     return sorted(merged.values(), key=lambda fact: ("guarded" not in fact, fact["kind"] == "variable"))
 
 
@@ -164,14 +158,13 @@ def _merge(into: Fact, other: Fact) -> None:
     if into is other:
         return
     if into["kind"] == "class":
-        into["bases"] = list(dict.fromkeys(into["bases"] + other["bases"]))
+        into["bases"] = unique(into["bases"] + other["bases"])
         for name, member in other["members"].items():
             if (known := into["members"].setdefault(name, member))["kind"] == member["kind"]:
                 _merge(known, member)
-    elif "@overload " in into["signature"]:
-        into["signature"] = "\n".join(dict.fromkeys(f"{into['signature']}\n{other['signature']}".split("\n")))
     else:
-        into["signature"] = "\n".join(sorted({*into["signature"].split("\n"), *other["signature"].split("\n")}))
+        by_key = {sort_key(layout("", signature)): signature for signature in into["signatures"] + other["signatures"]}
+        into["signatures"] = [by_key[key] for key in (by_key if "overload" in _decorators(into) else sorted(by_key))]
     if into["kind"] == "variable" and into.get("value") != other.get("value"):
         into.pop("value", None)
     _join_docs(into, other)
@@ -182,23 +175,22 @@ def _join_docs(into: Fact, other: Fact) -> None:
         into["doc"] = [short_hash(into["doc"][0] + other["doc"][0]), into["doc"][1]]
 
 
-def _doc(documented: griffe.Object, prose: list[str]) -> list[str]:
-    """The hash of the words, so that wrapping them differently changes nothing, and the first sentence."""
-    if not (documented.docstring or prose):
+def _doc(text: str | None, prose: list[str], prose_sums_up: bool = True) -> list[str]:
+    """Return the hash of the words, which wrapping them differently does not change, and the first sentence."""
+    if not (text or prose):
         return ["", ""]
-    docstring = documented.docstring.value if documented.docstring else ""
-    # A description of a parameter does not sum up its function.
-    opening = docstring or (prose[0] if prose and not documented.is_function else "")
-    opening = _ROLE.sub(_plain, opening)  # or a role at the start of a line would pass for a `:param x:` field
+    text = inspect.cleandoc((text or "").rstrip())
+    opening = text or (prose[0] if prose and prose_sums_up else "")
+    opening = _ROLE.sub(_role_text, opening)  # or a role at the start of a line would pass for a `:param x:` field
     paragraph = next((part for part in _PARAGRAPH.split(opening, maxsplit=2) if not part.startswith("!!!")), "")
     summary = _SENTENCE.split(" ".join(paragraph.split()), maxsplit=1)[0]
-    if len(summary) > _SUMMARY:
-        summary = summary[:_SUMMARY].rsplit(" ", 1)[0] + " …"
-    return [short_hash(" ".join(" ".join([docstring, *prose]).split())), summary]
+    if len(summary) > _SUMMARY_LENGTH:
+        summary = summary[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + " …"
+    return [short_hash(" ".join(" ".join([text, *prose]).split())), summary]
 
 
-def _plain(role: re.Match[str]) -> str:
-    """What Sphinx shows for a role."""
+def _role_text(role: re.Match[str]) -> str:
+    """Return what Sphinx shows for a role."""
     kind, text = role.groups()
     if kind in ("code", "file", "math", "samp"):
         return text

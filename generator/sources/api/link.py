@@ -3,10 +3,11 @@
 import re
 
 from generator.core.values import Json
-from generator.sources.api.classes import Classes, Shape, says_nothing
-from generator.sources.api.form import NAME, Fact, framed, is_private, outside, short_hash
+from generator.sources.api.classes import Classes, Shape, only_reassigns
+from generator.sources.api.code import Code, concat, external_name, listed
+from generator.sources.api.form import Fact, is_private, layout, short_hash
 from generator.sources.api.modules import Package
-from generator.sources.api.names import Names, Target
+from generator.sources.api.names import Homes, Names, Target
 from generator.sources.api.page import Row, section
 from generator.sources.api.spelling import UNEXPORTED, Spelling
 
@@ -16,28 +17,29 @@ _TESTS = re.compile(r"\.conftest$|\.tests\.(.*\.)?test_")
 
 
 def link(package: Package) -> Json:
+    """Return `symbols`, with each public name's signature and the hash of its text, and the page's `sections`."""
     names = Names(package)
     modules, exported = _exported(package, names)
-    names.close()
+    names.stop_adding_packages()
     # Each definition is described once, under a name that does not depend on where it is defined.
-    homes: dict[tuple[str, str], str] = {}
+    homes: Homes = {}
     for _, _, public, key in sorted(
         (module.count("."), name != target.name, f"{module}.{name}", target.key)
-        for module, found in exported.items()
-        for name, target in found.items()
+        for module, exports in exported.items()
+        for name, target in exports.items()
         if target.name
     ):
         homes.setdefault(key, public)
     homes |= {(real, ""): public for public, real in reversed(modules.items())}
     linker = _Linker(package, names, homes)
     page = []
-    occupied = {m.rsplit(".", up)[0] for m, found in exported.items() if found for up in range(m.count(".") + 1)}
-    for module, found in sorted(exported.items()):
+    occupied = {m.rsplit(".", up)[0] for m, exports in exported.items() if exports for up in range(m.count(".") + 1)}
+    for module, exports in sorted(exported.items()):
         if module in occupied or module == package.name:
             doc = next((layer["doc"] for layer in package.layers(modules[module]) or () if layer["doc"][0]), _NO_DOC)
             # A function may have taken its module's name.
             linker.symbols.setdefault(module, ["module", doc[0]])
-            page.append(linker.module(module, doc[1], found))
+            page.append(linker.module(module, doc[1], exports))
     page += linker.unexported()
     return {
         "symbols": {name: linker.symbols[name] for name in sorted(linker.symbols)},
@@ -47,7 +49,7 @@ def link(package: Package) -> Json:
 
 
 def _exported(package: Package, names: Names) -> tuple[dict[str, str], dict[str, dict[str, Target]]]:
-    """The real module behind each public one, and what each exports."""
+    """Return the real module behind each public one, and what each exports."""
     modules = {package.name: package.name}
     for module in package.files:
         inner = module[len(package.name) :]
@@ -59,7 +61,7 @@ def _exported(package: Package, names: Names) -> tuple[dict[str, str], dict[str,
     pending = list(modules.items())
     seen = set(modules)
     for public, real in pending:
-        found = exported[public] = {}
+        exports = exported[public] = {}
         for name in sorted(names.exports(real)):
             path = f"{public}.{name}"
             target = names.member(real, name) or Target(real, name)
@@ -72,12 +74,12 @@ def _exported(package: Package, names: Names) -> tuple[dict[str, str], dict[str,
                 modules[path] = target.module
                 pending.append((path, target.module))
             else:
-                found[name] = target
+                exports[name] = target
     return modules, exported
 
 
 class _Linker:
-    def __init__(self, package: Package, names: Names, homes: dict[tuple[str, str], str]) -> None:
+    def __init__(self, package: Package, names: Names, homes: Homes) -> None:
         self.symbols: dict[str, list[str]] = {}
         self._package = package
         self._names = names
@@ -85,14 +87,14 @@ class _Linker:
         self._spelling = Spelling(names, homes)
         self._classes = Classes(names, homes)
 
-    def module(self, module: str, summary: str, found: dict[str, Target]) -> Json:
+    def module(self, module: str, summary: str, exports: dict[str, Target]) -> Json:
         entries, elsewhere = [], []
-        for name, target in found.items():
+        for name, target in exports.items():
             public = f"{module}.{name}"
             home = self._homes.get(target.key, target.module)
             if not self._names.is_ours(target.module):
                 home = f"{target.module}.{target.name}".rstrip(".")
-                self.symbols[public] = [f"import {outside(home)}", ""]
+                self.symbols[public] = [f"import {external_name(home)}", ""]
                 elsewhere.append((home, name))
             elif home != public:
                 self.symbols[public] = [f"see {home}", ""]
@@ -105,58 +107,63 @@ class _Linker:
         module = f"{self._package.name}.{UNEXPORTED}"
         entries: list[tuple[str, list[Row]]] = []
         # Describing one class may mention more.
-        while pending := list(self._spelling.mentioned.items())[len(entries) :]:
+        while pending := list(self._spelling.unexported.values())[len(entries) :]:
             entries += [(home.rpartition(".")[2], self._rows(home, target, module)) for home, target in pending]
         return [section(module, "", [], sorted(entries))]
 
     def _rows(self, public: str, target: Target, page: str, depth: int = 0) -> list[Row]:
+        """Record a definition and its members as symbols, and return their rows in the section of the module `page`."""
         fact = target.fact
         name = public.rpartition(".")[2]
         if not fact or (name.startswith("__") and fact["kind"] == "variable"):  # such as `__version__`
-            fact = {"kind": "variable", "signature": NAME}
+            fact = {"kind": "variable", "signatures": [{}]}
         shape = self._classes.shape(target) if fact["kind"] == "class" else None
-        signature = self._heading(fact, shape) if shape else fact["signature"]
-        rows = self._symbol(public, name, signature, fact, page, depth)
+        rows = self._symbol(
+            public, self._heading(name, fact, shape) if shape else _lines(name, fact), fact, page, depth
+        )
         if not shape:
             return rows
-        filled = self._spelling.filled
-        overriding = ""
+        override_texts = ""
         for key, member in sorted(shape.shown.items()):
-            path, before, signature = f"{public}.{key}", shape.inherited.get(key), member["signature"]
+            path, inherited = f"{public}.{key}", shape.inherited.get(key)
             if self._package.hides_symbol(path):
                 continue
             if member["kind"] == "class":
                 owner = next(a for a in shape.order if a.fact and a.fact["members"].get(key) is member)
                 if depth < 8:  # a nested class may inherit from a private class that holds it
                     rows += self._rows(path, Target(owner.module, f"{owner.name}.{key}", member), page, depth + 1)
-            elif before and (says_nothing(member, before) or filled(before["signature"]) == filled(signature)):
+                continue
+            lines = _lines(key, member)
+            if inherited and (
+                only_reassigns(member, inherited) or self._stored(_lines(key, inherited)) == self._stored(lines)
+            ):
                 # Callers cannot tell an override with the same signature from the original, but for its text.
-                if "doc" in member:
-                    overriding += key + member["doc"][0]
+                override_texts += key + member["doc"][0] if "doc" in member else ""
             else:
-                rows += self._symbol(path, key, signature, member, page, depth + 1)
-        if overriding:
-            self.symbols[public][1] = short_hash(self.symbols[public][1] + overriding)
+                rows += self._symbol(path, lines, member, page, depth + 1)
+        if override_texts:
+            self.symbols[public][1] = short_hash(self.symbols[public][1] + override_texts)
         return rows
 
-    def _symbol(self, public: str, name: str, signature: str, fact: Fact, page: str, depth: int) -> list[Row]:
+    def _symbol(self, public: str, lines: list[Code], fact: Fact, page: str, depth: int) -> list[Row]:
+        """Record a symbol, and return its rows on the page."""
         text_hash, summary = fact.get("doc", _NO_DOC)
-        signature = readable = signature.replace(NAME, name)
-        if "\1" in signature:
-            signature, readable = self._spelling.filled(signature), self._spelling.filled(signature, page)
-        self.symbols[public] = [signature, text_hash]
-        if "\n" not in readable:
-            return [(depth, readable, summary)]
-        return [(depth, line, "" if index else summary) for index, line in enumerate(readable.split("\n"))]
+        self.symbols[public] = [self._stored(lines), text_hash]
+        return [(depth, self._spelling.text(line, page), "" if index else summary) for index, line in enumerate(lines)]
 
-    def _heading(self, fact: Fact, shape: Shape) -> str:
-        listed = shape.bases + [
-            f"{key}={value}"
-            for key, value in fact.get("keywords", {}).items()
-            if key not in ("total", "kw_only") and self._spelling.filled(value) != "..."
+    def _stored(self, lines: list[Code]) -> str:
+        return "\n".join(map(self._spelling.text, lines))
+
+    def _heading(self, name: str, fact: Fact, shape: Shape) -> list[Code]:
+        bases = shape.bases + [
+            concat(f"{key}=", value)
+            for key, value in fact["keywords"].items()
+            if key not in ("total", "kw_only") and self._spelling.text(value) != "..."
         ]
-        heading = fact["signature"] + framed("(", ", ".join(listed), ")")
-        if "__init__" in shape.shown:
-            return heading
-        positional = ", ".join(name for name, by_position in shape.fields.items() if by_position)
-        return heading + framed("\n positional(", positional, ")")
+        heading = concat(*_lines(name, fact), listed("(", bases, ")") if bases else "")
+        positional = ", ".join(field for field, by_position in shape.fields.items() if by_position)
+        return [heading, f" positional({positional})"] if positional and "__init__" not in shape.shown else [heading]
+
+
+def _lines(name: str, fact: Fact) -> list[Code]:
+    return [layout(name, signature) for signature in fact["signatures"]]

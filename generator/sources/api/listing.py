@@ -3,45 +3,46 @@
 import ast
 from collections.abc import Iterator
 
+from generator.sources.api.bindings import Statement, absolute, last_word
+from generator.sources.api.code import sort_key
 from generator.sources.api.form import Fact, is_private
-from generator.sources.api.visitor import Visitor, absolute, last_word
 
 _COPIES = {"list", "tuple", "set", "frozenset", "sorted"}
 
 
 class Listing:
-    def __init__(self, visitor: Visitor, imports: dict[str, str], source: bytes) -> None:
-        self._package = visitor.package
+    """Follows a module's statements far enough to know the strings in its lists, such as `__all__`."""
+
+    def __init__(self, body: list[Statement], package: str, imports: dict[str, str]) -> None:
+        self._package = package
         self._imports = imports
-        self._mentions = source.count(b"__all__")
         self._values: dict[str, ast.expr] = {}
-        self._lists: dict[str, list[str]] = {}
-        self._getattr: ast.FunctionDef | None = None
+        self._lists = {"__all__": [imports["__all__"]]} if "__all__" in imports else {}
         self._functions: list[ast.FunctionDef] = []
-        if "__all__" in imports:
-            self._lists["__all__"] = [imports["__all__"]]
-        for node, conditional in visitor.statements if b"__all__" in source or b"__getattr__" in source else ():
-            self._follow(node, conditional)
+        for statement in body:
+            is_loop = isinstance(statement.node, ast.For | ast.While)
+            for node in ast.walk(statement.node) if is_loop else [statement.node]:
+                self._follow(node, conditional=is_loop or bool(statement.branch))
 
     def listed(self) -> list[str] | None:
-        found = self._lists.get("__all__")
-        if found is not None and self._mentions > 1:
-            # An `@export` decorator.
-            inner = (node for function in self._functions for node in ast.walk(function))
-            if any(isinstance(node, ast.Attribute) and last_word(node.value) == "__all__" for node in inner):
-                return [*found, "?"]
-        return found
+        """Return `__all__` as `Facts` holds it. It counts as computed if a function, such as `@export`, uses it."""
+        if "__all__" not in self._lists:
+            return None
+        nodes = (node for function in self._functions for node in ast.walk(function))
+        is_computed = any(isinstance(node, ast.Attribute) and last_word(node.value) == "__all__" for node in nodes)
+        return self._lists["__all__"] + (["?"] if is_computed else [])
 
     def lazy(self) -> dict[str, list[str]] | None:
-        if not (function := self._getattr):
+        """Return the names that `__getattr__` serves with their possible paths, or None without one."""
+        if not (function := {function.name: function for function in self._functions}.get("__getattr__")):
             return self._attached() if "__getattr__" in self._values or "__getattr__" in self._imports else None
         asked = {argument.arg for argument in (*function.args.posonlyargs, *function.args.args)}
-        found: dict[str, list[str]] = {}
+        served: dict[str, list[str]] = {}
         for node in ast.walk(function):
             for test, body in _cases(node, asked):
                 if not (body and isinstance(body[-1], ast.Raise)):
                     for name in [last_word(test)] if isinstance(test, ast.Constant) else self._names(test):
-                        found.setdefault(name, []).extend(self._origins(name, body))
+                        served.setdefault(name, []).extend(self._origins(name, body))
             table = None
             if isinstance(node, ast.Attribute) and node.attr == "get":
                 table = self._values.get(last_word(node.value))
@@ -50,11 +51,11 @@ class Listing:
             if isinstance(table, ast.Dict):
                 for key, value in zip(table.keys, table.values, strict=True):
                     if isinstance(key, ast.Constant):
-                        found.setdefault(last_word(key), []).extend(self._origins(last_word(key), [value]))
-        return {name: origins for name, origins in found.items() if name.isidentifier()}
+                        served.setdefault(last_word(key), []).extend(self._origins(last_word(key), [value]))
+        return {name: origins for name, origins in served.items() if name.isidentifier()}
 
     def _attached(self) -> dict[str, list[str]]:
-        """From the table of submodules and their names that a helper such as lazy_loader is given."""
+        """Return the names in the table of submodules that a helper such as lazy_loader is given."""
         call = self._values.get("__getattr__")
         return {
             name: [f"{self._package}.{last_word(key).lstrip('.')}:{name}"]
@@ -65,11 +66,9 @@ class Listing:
             if key and name.isidentifier()
         }
 
-    def _follow(self, node: ast.stmt, conditional: bool) -> None:
+    def _follow(self, node: ast.AST, conditional: bool) -> None:
         if isinstance(node, ast.FunctionDef):
             self._functions.append(node)
-            if node.name == "__getattr__":
-                self._getattr = node
         elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 if isinstance(target, ast.Name):
@@ -87,21 +86,21 @@ class Listing:
             if names is not None and method in ("extend", "update"):
                 names += self._names(argument)
             elif names is not None and method in ("append", "add", "insert"):
-                names.append(_one(argument))
+                names.append(_listed_name(argument))
             elif names is not None and method == "remove" and not conditional:
-                names.append("-" + _one(argument))
+                names.append("-" + _listed_name(argument))
 
     def _names(self, node: ast.expr) -> list[str]:
-        """The strings that iterating over an expression gives."""
+        """Return the strings that iterating over an expression gives, with "?" for those that cannot be told."""
         parts: list[ast.expr] = []
         if isinstance(node, ast.List | ast.Tuple | ast.Set):
             return [
                 name
                 for item in node.elts
-                for name in (self._names(item.value) if isinstance(item, ast.Starred) else [_one(item)])
+                for name in (self._names(item.value) if isinstance(item, ast.Starred) else [_listed_name(item)])
             ]
         if isinstance(node, ast.Dict):
-            return [_one(key) if key else "?" for key in node.keys]
+            return [_listed_name(key) if key else "?" for key in node.keys]
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.BitOr):
             parts = [node.left, node.right]
         elif isinstance(node, ast.IfExp):
@@ -113,7 +112,7 @@ class Listing:
                 return last_word(node.func.value).split()
             parts = [node.func.value] if node.func.attr in ("keys", "copy") else []
         elif isinstance(node, ast.Name) and node.id in self._lists:
-            return list(self._lists[node.id][:100_000])
+            return self._lists[node.id][:100_000]  # or `a += a`, line after line, would exhaust memory
         elif path := self._path(node):
             return [path]
         return [name for part in parts for name in self._names(part)] if parts else ["?"]
@@ -125,7 +124,7 @@ class Listing:
         return self._imports.get(node.id, f"{self._package}:{node.id}") if isinstance(node, ast.Name) else ""
 
     def _origins(self, name: str, code: list[ast.stmt] | list[ast.expr]) -> Iterator[str]:
-        """Where the code that serves a name may take it from, going by its imports and its strings."""
+        """Yield each path where the code that serves a name may find it, going by its imports and its strings."""
         nodes = [node for part in code for node in ast.walk(part)]
         returned = {last_word(node.value) for node in nodes if isinstance(node, ast.Return) and node.value}
         words = [last_word(node) for node in nodes if isinstance(node, ast.Constant)]
@@ -143,20 +142,22 @@ class Listing:
                     yield ":".join(place.rsplit(".", 1))
 
 
-def unlisted(module: str, names: dict[str, list[Fact]], is_package: bool, is_stub: bool) -> tuple[list[str], list[str]]:
-    """The names that a module without `__all__` means to export, and those that need a `__getattr__` to exist."""
+def implicit_exports(
+    module: str, names: dict[str, list[Fact]], is_package: bool, is_stub: bool
+) -> tuple[list[str], list[str]]:
+    """Return what a module without `__all__` means to export, and the names that need a `__getattr__` to exist."""
     public, promised = [], []
     # These exist to export what other modules define.
     facade = is_package or all(key.startswith("__") or facts[0]["kind"] == "import" for key, facts in names.items())
     for name, facts in names.items():
         imports = [fact for fact in facts if fact["kind"] == "import"]
-        real = [fact["kind"] for fact in facts if "guarded" not in fact]
+        kinds = [fact["kind"] for fact in facts if "guarded" not in fact]
         # `yaml = None`, for when an import fails, is still the module's own import.
-        defined = set(real) - ({"import", "variable", "type"} if imports else set())
-        offered = facade and any(_is_offered(module, fact["signature"], is_package) for fact in imports)
-        if name[0] == "_" or (name.lower() in ("log", "logger") and "getLogger" in facts[0].get("value", "")):
+        defined = set(kinds) - ({"import", "variable", "type"} if imports else set())
+        offered = facade and any(_is_offered(module, fact["path"], is_package) for fact in imports)
+        if name[0] == "_" or (name.lower() in ("log", "logger") and "getLogger" in sort_key(facts[0].get("value", ""))):
             continue
-        if defined or any("explicit" in fact for fact in imports) or (offered and real and not is_stub):
+        if defined or any(fact["explicit"] for fact in imports) or (offered and kinds and not is_stub):
             public.append(name)
         elif offered:
             promised.append(name)
@@ -164,18 +165,18 @@ def unlisted(module: str, names: dict[str, list[Fact]], is_package: bool, is_stu
 
 
 def _is_offered(module: str, path: str, is_package: bool) -> bool:
-    """Whether a plain import is an export, and not something that the module uses."""
+    """Return whether a plain import is an export, and not something that the module uses."""
     origin, _, name = path.partition(":")
-    top, theirs = module.partition(".")[0], origin.partition(".")[0]
+    top, origin_top = module.partition(".")[0], origin.partition(".")[0]
     if not name:
         return origin.startswith(f"{module}.")
-    if theirs != top:
-        return theirs.strip("_") == top
+    if origin_top != top:
+        return origin_top.strip("_") == top
     return f"{origin}.".startswith(f"{module}.") or is_private(origin) or not is_package
 
 
 def _cases(node: ast.AST, asked: set[str]) -> Iterator[tuple[ast.expr, list[ast.stmt]]]:
-    """What a statement compares the asked name with, and the code that runs when they match."""
+    """Yield what a statement compares the asked name with, and the code that runs when they match."""
     if isinstance(node, ast.If):
         for test in ast.walk(node.test):
             if isinstance(test, ast.Compare) and isinstance(test.left, ast.Name) and test.left.id in asked:
@@ -185,7 +186,7 @@ def _cases(node: ast.AST, asked: set[str]) -> Iterator[tuple[ast.expr, list[ast.
             yield from ((p.value, case.body) for p in ast.walk(case.pattern) if isinstance(p, ast.MatchValue))
 
 
-def _one(node: ast.expr) -> str:
+def _listed_name(node: ast.expr) -> str:
     if isinstance(node, ast.Attribute) and node.attr == "__name__":
         return last_word(node.value) or "?"
     return last_word(node) if isinstance(node, ast.Constant) and last_word(node).isidentifier() else "?"

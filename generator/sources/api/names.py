@@ -2,14 +2,14 @@
 
 import functools
 import itertools
-import re
-import sys
 from typing import NamedTuple
 
-from generator.sources.api.form import MARK, Fact, Facts, separated
+from generator.sources.api.code import STANDARD, leading_path
+from generator.sources.api.form import Fact, Facts, Signature, is_annotated
 from generator.sources.api.modules import Package
 
-_ELIDED = re.compile(r"^((\w+)(?:=|: .*? = ))\.\.\.(?=$|\))")
+Homes = dict[tuple[str, str], str]
+"""The public name under which each definition is described, by its module and name."""
 
 
 class Target(NamedTuple):
@@ -28,22 +28,22 @@ class Names:
     def __init__(self, package: Package) -> None:
         self.package = package
         self._top = package.name.partition(".")[0]
-        self._family = {self._top}
-        self._open = True
-        self._found: dict[tuple[str, str], Target | None] = {}
+        self._own_packages = {self._top}
+        self._may_add_packages = True
+        self._members: dict[tuple[str, str], Target | None] = {}
         self._exports: dict[str, set[str]] = {}
 
-    def close(self) -> None:
-        """From here on, a package that supplies no public name is not read: what is installed must not matter."""
-        self._open = False
+    def stop_adding_packages(self) -> None:
+        """Read no further package once the exports are known, since what else is installed must not matter."""
+        self._may_add_packages = False
 
     def is_ours(self, module: str) -> bool:
-        if module in self.package.files:
-            return True
+        """Return whether a module is in the package, or in one beside it that the package exports from."""
         top = module.partition(".")[0]
-        if self._open and top not in self._family and self._is_beside(top):
-            self._family.add(top)
-        return top in self._family
+        is_candidate = self._may_add_packages and top not in self._own_packages and top not in STANDARD
+        if is_candidate and self.package.layers(top):
+            self._own_packages.add(top)
+        return top in self._own_packages
 
     def resolve(self, path: str) -> Target:
         """Follow "module:name.attribute" as far as it can be read."""
@@ -59,32 +59,29 @@ class Names:
 
     def member(self, module: str, name: str) -> Target | None:
         key = module, name
-        if key not in self._found:
-            self._found[key] = None
-            self._found[key] = self._bound(module, name)
+        if key not in self._members:
+            self._members[key] = None
+            self._members[key] = self._bound(module, name)
         # A circular import finds only a submodule, which is how `from . import sub` works.
-        return self._found[key] or self._submodule(module, name)
+        return self._members[key] or self._submodule(module, name)
 
     def exports(self, module: str) -> set[str]:
         if module not in self._exports:
             self._exports[module] = set()
             layers = self._layers(module)
             listed = self._listed(module)
-            found = set(listed or ()) - {"?"}
+            names = set(listed or ()) - {"?"}
             if listed is None or "?" in listed:
                 lazy = any(layer["lazy"] is not None for layer in layers)
                 for layer in layers:
-                    found.update(layer["public"], layer["promised"] if lazy else ())
+                    names.update(layer["public"], layer["promised"] if lazy else ())
                     offered = itertools.chain(layer["lazy"] or (), *map(self.exports, layer["stars"]))
-                    found.update(name for name in offered if name[0] != "_")
-            self._exports[module] = found
+                    names.update(name for name in offered if name[0] != "_")
+            self._exports[module] = names
         return self._exports[module]
 
     def _layers(self, module: str) -> list[Facts]:
         return (self.is_ours(module) and self.package.layers(module)) or []
-
-    def _is_beside(self, top: str) -> bool:
-        return top not in sys.stdlib_module_names and top != "typing_extensions" and bool(self.package.layers(top))
 
     def _submodule(self, module: str, name: str) -> Target | None:
         path = f"{module}.{name}"
@@ -92,13 +89,13 @@ class Names:
 
     def _bound(self, module: str, name: str) -> Target | None:
         layers = self._layers(module)
-        if len(layers) == 1 and name in layers[0]["names"]:
-            return self._chosen(module, name, layers[0]["names"][name])
-        found = [self._chosen(module, name, layer["names"][name]) for layer in layers if name in layer["names"]]
-        if len(found) == 2 and found[0].key == (module, name) and found[0].fact and found[1].fact:
-            return Target(module, name, _stubbed(found[0].fact, found[1].fact))
-        if found:
-            return found[0]
+        targets = [
+            self._first_readable(module, name, layer["names"][name]) for layer in layers if name in layer["names"]
+        ]
+        if len(targets) == 2 and targets[0].key == (module, name) and targets[0].fact and targets[1].fact:
+            return Target(module, name, _merge_stub(targets[0].fact, targets[1].fact))
+        if targets:
+            return targets[0]
         for layer in layers:
             # A module's exports come first: its own imports may lead back here.
             for star in sorted(layer["stars"], key=lambda star: name in self.exports(star))[::-1]:
@@ -107,20 +104,23 @@ class Names:
                     return target
             for origin in (layer["lazy"] or {}).get(name, ()):
                 path = module + origin if origin[0] == ":" else origin
-                if path.partition(".")[0].partition(":")[0] in self._family and (target := self.resolve(path)).fact:
+                if (
+                    path.partition(".")[0].partition(":")[0] in self._own_packages
+                    and (target := self.resolve(path)).fact
+                ):
                     return target
         lazy = any(layer["lazy"] is not None for layer in layers)
         return self._only_definition(module, name) if lazy and name in self.exports(module) else None
 
-    def _chosen(self, module: str, name: str, facts: list[Fact]) -> Target:
-        """The first alternative that can be read, such as the Python behind a compiled speed-up."""
+    def _first_readable(self, module: str, name: str, facts: list[Fact]) -> Target:
+        """Return the first alternative that can be read, such as the Python behind a compiled speed-up."""
         targets: list[Target] = []
         for fact in facts:
             target = Target(module, name, fact)
             if fact["kind"] == "import":
-                target = self.resolve(fact["signature"])
-            elif fact["kind"] in ("variable", "type") and (named := MARK.fullmatch(fact.get("value", ""))):
-                same = self.resolve(named[2]) if named[2].startswith(self._top) else target
+                target = self.resolve(fact["path"])
+            elif fact["kind"] in ("variable", "type") and len(value := fact.get("value", "")) == 1:  # `f = other.f`
+                same = self.resolve(path) if (path := leading_path(value)).startswith(self._top) else target
                 if same.fact and same.fact["kind"] in ("def", "class") and "." not in same.name:
                     target = same
             # `X = None`, for when an import fails, is no definition of X.
@@ -130,7 +130,7 @@ class Names:
         return targets[0]
 
     def _only_definition(self, module: str, name: str) -> Target | None:
-        """Where a lazy name comes from when the code does not say: the one module below that defines it."""
+        """Guess where a lazy name comes from when the code does not say: the one module below that defines it."""
         if self._submodule(module, name):
             return None
         below = [other for other in self._definers.get(name, ()) if other.startswith(f"{module}.")]
@@ -138,54 +138,53 @@ class Names:
 
     @functools.cached_property
     def _definers(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
+        definers: dict[str, set[str]] = {}
         for module in itertools.filterfalse(self.package.hides_symbol, self.package.files):
             for name, facts in (item for layer in self._layers(module) for item in layer["names"].items()):
                 if facts[0]["kind"] != "import":
-                    found.setdefault(name, set()).add(module)
-        return found
+                    definers.setdefault(name, set()).add(module)
+        return definers
 
     def _listed(self, module: str, depth: int = 0) -> list[str] | None:
         lists = [layer["listed"] for layer in self._layers(module) if layer["listed"] is not None]
-        found: dict[str, None] = {}
+        names: dict[str, None] = {}
         for item in (item for items in lists for item in items):
             if item[0] == "-":
-                found.pop(item[1:], None)
+                names.pop(item[1:], None)
             elif ":" not in item:
-                found[item] = None
+                names[item] = None
             else:
                 owner, _, attribute = item.replace(":", ".").rpartition(".")
                 if self.package.layers(owner) is None:
                     owner = self.resolve(item.removesuffix(".__all__")).module
                 other = self._listed(owner, depth + 1) if attribute == "__all__" and depth < 8 else None
-                found |= dict.fromkeys(["?"] if other is None else other)
-        return list(found) if lists else None
+                names |= dict.fromkeys(["?"] if other is None else other)
+        return list(names) if lists else None
 
 
-def _with_defaults(stub: str, real: str) -> str:
-    """A stub often writes a default as `...`."""
-    listed = separated(real.rpartition("\n")[2].partition("(")[2].rpartition(")")[0].partition(") -> ")[0], ", ")
-    found = (re.fullmatch(r"(\w+)(?:=|: .*? = )(.*)", parameter) for parameter in listed)
-    defaults = {parameter[1]: parameter[2] for parameter in found if parameter}
-    lines = []
-    for line in stub.split("\n"):
-        opening, bracket, rest = line.partition("(")
-        parameters = (_ELIDED.sub(lambda p: p[1] + defaults.get(p[2], "..."), one) for one in separated(rest, ", "))
-        lines.append(opening + bracket + ", ".join(parameters))
-    return "\n".join(lines)
+def _with_defaults(stub: Signature, real: Signature) -> Signature:
+    """Return a stub's signature with the source's default wherever the stub writes `...`."""
+    defaults = {
+        one["name"]: one["default"] for one in real["parameters"] if "default" in one and isinstance(one["name"], str)
+    }
+    parameters = [one.copy() for one in stub["parameters"]]
+    for parameter in parameters:
+        if parameter.get("default") == "..." and isinstance(parameter["name"], str):
+            parameter["default"] = defaults.get(parameter["name"], "...")
+    return stub | {"parameters": parameters}
 
 
-def _stubbed(stub: Fact, real: Fact) -> Fact:
-    """The stub's signatures with the source's text, and the members that the stub leaves out."""
+def _merge_stub(stub: Fact, real: Fact) -> Fact:
+    """Return the stub's signatures with the source's text, and the members that the stub leaves out."""
     merged = stub.copy()
     if "doc" in real and "doc" not in stub:
         merged["doc"] = real["doc"]
     if stub["kind"] == real["kind"] == "def":
-        merged["signature"] = _with_defaults(stub["signature"], real["signature"])
+        merged["signatures"] = [_with_defaults(signature, real["signatures"][-1]) for signature in stub["signatures"]]
     if "members" in stub and "members" in real:
         members = real["members"]
         merged["members"] = members | {
-            name: _stubbed(member, members[name]) if name in members else member
+            name: _merge_stub(member, members[name]) if name in members else member
             for name, member in stub["members"].items()
         }
-    return real if stub.get("value") == "..." and "value" in real and ":" not in stub["signature"] else merged
+    return real if stub.get("value") == "..." and "value" in real and not is_annotated(stub) else merged

@@ -43,7 +43,7 @@ def read(source: Source, config: Config, trace: Trace) -> Json:
 
 
 def _blocks(lines: list[str]) -> Iterator[list[str]]:
-    """Each line at the margin, with the comments above it and whatever is indented below it."""
+    """Yield each line at the margin, with the comments above it and whatever is indented below it."""
     block: list[str] = []
     complete = False
     for line in filter(None, lines):
@@ -57,7 +57,7 @@ def _blocks(lines: list[str]) -> Iterator[list[str]]:
 
 
 def _name(block: list[str]) -> str:
-    """What a block declares, if that can be told."""
+    """Return the name that a block declares, or "" if that cannot be told."""
     line = next((line for line in block if not line.lstrip().startswith(_PREAMBLE)), "")[:300]
-    found = _DECLARED.search(re.split(r"[=:{] ", line)[0]) or _CALLED.search(line)
-    return ".".join(filter(None, found.groups())) if found and not line.startswith("import ") else ""
+    declared = _DECLARED.search(re.split(r"[=:{] ", line)[0]) or _CALLED.search(line)
+    return ".".join(filter(None, declared.groups())) if declared and not line.startswith("import ") else ""

@@ -1,33 +1,29 @@
 """Finds the symbols of an API that changed, whichever of its names each is described under."""
 
 import builtins
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from generator.contract.changes.api import report, signatures, stored
 from generator.contract.model import Change
 
 Symbols = Mapping[str, Sequence[str]]
 """Each public name's signature, and the hash of its text."""
 
 _ALIAS = "see "
-_CLASS = r"(?:@\w+ )*class \w+(.*)"
-_STRING_OR_NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.]+"""
 
 
 def compare(old: Symbols, new: Symbols) -> Iterator[Change]:
     differing = {name for name, entry in old.items() if new.get(name) != entry} | (new.keys() - old.keys())
     reworded = {name for name in differing if name in old and name in new and old[name][0] == new[name][0]}
-    found = []
+    changes = []
     if structural := differing - reworded:
         nothing_visible = Change("additive", "symbol", min(structural), "changed in form")
-        found = list(_structural(old, new, structural)) or [nothing_visible]
-    found += [Change("text", "symbol", name, "description changed") for name in reworded]
-    yield from sorted(found, key=lambda change: change.name)
+        changes = list(_structural(old, new, structural)) or [nothing_visible]
+    changes += [Change("text", "symbol", name, "description changed") for name in reworded]
+    yield from sorted(changes, key=lambda change: change.name)
 
 
 def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]:
-    from generator.contract.changes.api import report, signatures
-
     homes = {name: (_home(old, name), _home(new, name)) for name in names if name in old and name in new}
     rehomed = {name: pair for name, pair in homes.items() if pair[0] != pair[1]}
     moved = {was: now for was, now in rehomed.values() if was not in new or _home(new, was) == now}
@@ -36,20 +32,22 @@ def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]
     for name in before.keys() | after.keys():
         holder = name.rpartition(".")[0]
         was, now = before.get(name) or _signature(old, name), after.get(name) or _signature(new, name)
-        had, has = before.get(holder) or _signature(old, holder), after.get(holder) or _signature(new, holder)
-        if bool(re.match(_CLASS, had)) != bool(re.match(_CLASS, has)) and not (was and now):
+        old_holder, new_holder = (
+            before.get(holder) or _signature(old, holder),
+            after.get(holder) or _signature(new, holder),
+        )
+        if stored.is_class(old_holder) != stored.is_class(new_holder) and not (was and now):
             continue  # a new or removed class says it all
         was, now = was or _inherited(old, name), now or _inherited(new, name)
         if not now:
             reasons = [(True, "removed")]
         elif not was:
-            reasons = [signatures.addition(now, has)]
+            reasons = [signatures.addition(stored.parse(now), stored.parse(new_holder))]
         elif was.startswith("report ") and now.startswith("report "):
             reasons = list(report.differences(was, now))
         else:
-            if moved:
-                was = re.sub(_STRING_OR_NAME, lambda found: _renamed(found[0], moved), was)
-            reasons = list(signatures.differences(was, now, _ancestors(new, name)))
+            was = stored.renamed(was, moved)
+            reasons = list(signatures.differences(stored.parse(was), stored.parse(now), _ancestors(new, name)))
         if reasons:
             detail = "; ".join(dict.fromkeys(reason for _, reason in reasons))
             yield Change("breaking" if any(breaks for breaks, _ in reasons) else "additive", "symbol", name, detail)
@@ -60,42 +58,34 @@ def _signature(symbols: Symbols, name: str) -> str:
 
 
 def _home(symbols: Symbols, name: str) -> str:
+    """Return the name under which a symbol is described."""
     target = _signature(symbols, name).removeprefix(_ALIAS)
     return target if _signature(symbols, name).startswith(_ALIAS) and target in symbols else name
 
 
 def _view(symbols: Symbols, names: set[str], homes: Mapping[str, str]) -> dict[str, str]:
-    """The signatures of `names`; for those in `homes`, of what they stand for, with its members."""
+    """Return the signatures of `names`. A name in `homes` gets the signature and the members of its home."""
     view = {name: symbols[name][0] for name in names if name in symbols}
     copies: dict[str, list[str]] = {}
     for name, home in homes.items():
         copies.setdefault(home, []).append(name)
     for key in symbols if copies else ():
         holder = key
-        while holder == key or re.match(_CLASS, _signature(symbols, holder)):
+        while holder == key or stored.is_class(_signature(symbols, holder)):
             view |= {name + key[len(holder) :]: symbols[key][0] for name in copies.get(holder, ())}
             holder = holder.rpartition(".")[0]
     return view
 
 
 def _ancestors(symbols: Symbols, name: str) -> list[str]:
-    found = [_home(symbols, name)]
-    for one in found:
-        if heading := re.match(_CLASS, _signature(symbols, one)):
-            bases = re.findall(r"[\w.]+", re.sub(r"\[.*?\]|\w+=[\w.]+", "", heading[1]))
-        else:
-            bases = [base.__name__ for base in getattr(getattr(builtins, one, None), "__bases__", ())]
-        found += [base for base in bases if base not in found]
-    return found[1:]
+    lineage = [_home(symbols, name)]
+    for one in lineage:
+        written = (base.partition("[")[0] for base in stored.parse(_signature(symbols, one)).bases)
+        builtin = (base.__name__ for base in getattr(getattr(builtins, one, None), "__bases__", ()))
+        lineage += [base for base in (*written, *builtin) if base not in lineage and "=" not in base]
+    return lineage[1:]
 
 
 def _inherited(symbols: Symbols, name: str) -> str:
     holder, _, member = name.rpartition(".")
     return next(filter(None, (_signature(symbols, f"{base}.{member}") for base in _ancestors(symbols, holder))), "")
-
-
-def _renamed(dotted: str, moved: Mapping[str, str]) -> str:
-    start = dotted
-    while start and start not in moved:
-        start = start.rpartition(".")[0]
-    return moved[start] + dotted[len(start) :] if start else dotted

@@ -16,23 +16,23 @@ _OPTIONAL_TAIL = re.compile(r"(?=((?:, |(?<=\())[\w$]+\?: (?:[^()]|\([^()]*\)){1
 
 def differences(old: str, new: str) -> Iterator[Reason]:
     before, after = old.split("\n")[1:], new.split("\n")[1:]
-    gone, come = Counter(before) - Counter(after), Counter(after) - Counter(before)
+    removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
     for tail in _OPTIONAL_TAIL.finditer(new := f"{new}\n"):
         head = new[new.rfind("\n", 0, tail.start()) + 1 : tail.start()]
         rest = new[tail.end(1) : new.index("\n", tail.end(1))]
         longer = Counter((head + tail[1] + rest).split("\n"))
-        if gone[head + rest] > 0 and all(come[line] >= count for line, count in longer.items()):
-            gone[head + rest] -= 1
-            come.subtract(longer)
+        if removed[head + rest] > 0 and all(added[line] >= count for line, count in longer.items()):
+            removed[head + rest] -= 1
+            added.subtract(longer)
             yield False, f"gained {quoted(' '.join(tail[1].lstrip(', ').split()))}"
-    lost, gained = ([line.strip() for line in lines if not _COMMENT.match(line)] for lines in (+gone, +come))
+    lost, gained = ([line.strip() for line in lines if not _COMMENT.match(line)] for lines in (+removed, +added))
     if lost:
         yield True, f"changed from {quoted(lost[0])} to {quoted(gained[0])}" if gained else f"lost {quoted(lost[0])}"
     elif gained:
         demanding = any(map(_DEMANDING.search, before))
         required = [line for line in gained if demanding and not _OPTIONAL.search(line)]
         yield bool(required), f"gained {quoted((required or gained)[0])}"
-    elif +gone or +come:
+    elif +removed or +added:
         yield False, "comments changed"
-    elif before != after and not gone:  # `gone` keeps the keys of lines that only gained parameters
+    elif before != after and not removed:  # `removed` keeps the keys of lines that only gained parameters
         yield True, "lines moved"

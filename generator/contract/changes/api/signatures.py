@@ -2,86 +2,49 @@
 
 import ast
 import builtins
-import re
 from collections import abc
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from generator.contract.changes.api.stored import Line, Parameter, Signature
 
 Reason = tuple[bool, str]
-"""Whether it breaks, and what it is."""
+"""Whether a difference can break a caller, and its description."""
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_UNREADABLE = (SyntaxError, ValueError, RecursionError)
-_LINE = re.compile(r"((?:@\w+ )*)(?:(def|async def|class|field|type) )?\w+(.*)", re.DOTALL)
 _SAFE_TO_GAIN = {"deprecated", "ordered", "runtime_checkable", "overload", "setter", "deleter"}
 _SAFE_TO_LOSE = {"deprecated", "abstractmethod", "final", "frozen", "overload"}
 
 
-class _Line(NamedTuple):
-    text: str
-    decorators: frozenset[str]
-    kind: str
-    node: ast.stmt
-
-
-class _Parameter(NamedTuple):
-    name: str
-    position: int | None
-    by_name: bool
-    annotation: ast.expr | None
-    default: str | None
-
-
-def differences(old: str, new: str, ancestors: list[str]) -> Iterator[Reason]:
-    """`ancestors` are those that a class has now."""
-    if old == new:
+def differences(old: Signature, new: Signature, ancestors: list[str]) -> Iterator[Reason]:
+    """Yield each difference between two signatures. `ancestors` are those that a class has now."""
+    if old.positional != new.positional[: len(old.positional)]:
+        yield True, f"positional fields changed from ({', '.join(old.positional)}) to ({', '.join(new.positional)})"
+    if not (old.lines and new.lines):
+        if old.text != new.text:
+            yield True, f"changed from {quoted(old.text)} to {quoted(new.text)}"
         return
-    (old, _, old_order), (new, _, new_order) = old.partition("\n positional("), new.partition("\n positional(")
-    was, now = re.findall(r"\w+", old_order), re.findall(r"\w+", new_order)
-    if was != now[: len(was)]:
-        yield True, f"positional fields changed from ({', '.join(was)}) to ({', '.join(now)})"
-    try:
-        before, after = ([_parsed(line) for line in text.split("\n")] for text in (old, new))
-    except _UNREADABLE:
-        if old != new:
-            yield True, f"changed from {quoted(old)} to {quoted(new)}"
-        return
-    if isinstance(before[0].node, ast.ClassDef) and isinstance(after[0].node, ast.ClassDef):
-        yield from _bases(before[0].node, after[0].node, ancestors)
-    if before[0].kind == "" and after[0].kind == "def" and "@setter " not in new:
+    if old.lines[0].keyword == new.lines[0].keyword == "class":
+        yield from _bases(old.bases, new.bases, ancestors)
+    if old.lines[0].keyword == "" and new.lines[0].keyword == "def" and "setter" not in new.decorators:
         yield True, "is no longer writable"
-    yield from _variants(before, after)
+    yield from _variants(old.lines, new.lines)
 
 
-def addition(signature: str, holder: str) -> Reason:
-    """A new member may ask something of the code that already builds, extends or implements its class."""
-    if "@abstractmethod " in signature:
+def addition(new: Signature, holder: Signature) -> Reason:
+    """Judge a new symbol. A member may ask something of the code that builds, extends or implements its class."""
+    if "abstractmethod" in new.decorators:
         return True, "new abstract method"
-    if re.search(r"(\(|, )Protocol\b", holder):
+    if any(base.partition("[")[0] == "Protocol" for base in holder.bases):
         return True, "new member of a protocol"
-    try:
-        line = _parsed(signature.partition("\n")[0])
-    except _UNREADABLE:
-        return False, "added"
-    if isinstance(line.node, ast.FunctionDef) and signature.startswith(("def __init__(", "def __new__(")):
-        return max([(False, "added"), *(reason for reason in _call({}, _parameters(line.node)) if reason[0])])
-    return (True, "new required field") if line.kind == "field" and not _value(line) else (False, "added")
+    for line in new.lines[:1]:
+        if line.keyword == "field" and not line.value:
+            return True, "new required field"
+        if line.keyword == "def" and line.name in ("__init__", "__new__") and not line.decorators:
+            return max((reason for reason in _call([], line.parameters) if reason[0]), default=(False, "added"))
+    return False, "added"
 
 
-def _parsed(text: str) -> _Line:
-    if text == "module" or text.startswith(("import ", "see ")) or not (found := _LINE.fullmatch(text)):
-        raise ValueError
-    decorators, kind, rest = found[1], found[2] or "", found[3]
-    # Type parameters are compared as text: the syntax is newer than some Pythons that we run on.
-    generic = re.match(r"\[.*?\](?=\(|$| = )", rest)
-    rest = rest[generic.end() :] if generic else rest
-    code = f"{kind} _{rest}: ..." if kind.endswith(("def", "class")) else f"_{rest}"
-    words = re.findall(r"\w+", decorators) + ([generic[0]] if generic else [])
-    return _Line(text, frozenset(words), kind, ast.parse(code).body[0])
-
-
-def _variants(before: list[_Line], after: list[_Line]) -> Iterator[Reason]:
-    """Overloads, accessors and conditional definitions: each old one needs a new one that serves its callers."""
+def _variants(before: list[Line], after: list[Line]) -> Iterator[Reason]:
+    """Compare overloads, accessors and conditional definitions: each old one's callers must still be served."""
     texts = {line.text for line in before}
     fresh = [line for line in after if line.text not in texts]
     kept = [line.text for line in after if line.text in texts]
@@ -104,71 +67,48 @@ def _variants(before: list[_Line], after: list[_Line]) -> Iterator[Reason]:
         yield True, "overloads reordered"
 
 
-def _line(old: _Line, new: _Line) -> Iterator[Reason]:
-    before, after = old.node, new.node
-    if "property" in old.decorators ^ new.decorators and "" in (old.kind, new.kind):
-        was, now = (getattr(node, "returns", None) or getattr(node, "annotation", None) for node in (before, after))
-        yield False, "is now a property" if new.kind else "is now an attribute"
-        yield from _type("type", was, now, accepts=False)
+def _line(old: Line, new: Line) -> Iterator[Reason]:
+    if "property" in old.decorators ^ new.decorators and "" in (old.keyword, new.keyword):
+        yield False, "is now a property" if new.keyword else "is now an attribute"
+        yield from _type("type", old.annotation, new.annotation, accepts=False)
         return
     for word in sorted(new.decorators - old.decorators):
         yield word not in _SAFE_TO_GAIN, f"is now {'@' if word.isidentifier() else ''}{word}"
     for word in sorted(old.decorators - new.decorators):
         yield word not in _SAFE_TO_LOSE, f"is no longer {'@' if word.isidentifier() else ''}{word}"
-    if isinstance(before, _Function) and isinstance(after, _Function):
-        if old.kind != new.kind:
-            yield True, "is now async" if new.kind == "async def" else "is no longer async"
-        yield from _call(_parameters(before), _parameters(after))
-        yield from _type("return type", before.returns, after.returns, accepts=False)
-    elif old.kind == new.kind == "type":
-        yield from _type("type", getattr(before, "value", None), getattr(after, "value", None), accepts=True)
-    elif {old.kind, new.kind} <= {"", "field"}:
+    if {old.keyword, new.keyword} <= {"def", "async def"}:
+        if old.keyword != new.keyword:
+            yield True, "is now async" if new.keyword == "async def" else "is no longer async"
+        yield from _call(old.parameters, new.parameters)
+        yield from _type("return type", old.annotation, new.annotation, accepts=False)
+    elif old.keyword == new.keyword == "type":
+        yield from _type("type", old.value, new.value, accepts=True)
+    elif {old.keyword, new.keyword} <= {"", "field"}:
         yield from _variable(old, new)
-    elif not old.kind == new.kind == "class":
+    elif not old.keyword == new.keyword == "class":
         yield True, f"changed from {quoted(old.text)} to {quoted(new.text)}"
 
 
-def _bases(old: ast.ClassDef, new: ast.ClassDef, ancestors: list[str]) -> Iterator[Reason]:
-    had, has = ([ast.unparse(base) for base in (*node.bases, *node.keywords)] for node in (old, new))
-    yield from ((True, f"lost base `{base}`") for base in had if base not in has and base not in ancestors)
-    yield from ((False, f"gained base `{base}`") for base in has if base not in had)
-    if [base for base in had if base in has] != [base for base in has if base in had]:
+def _bases(old: list[str], new: list[str], ancestors: list[str]) -> Iterator[Reason]:
+    yield from ((True, f"lost base `{base}`") for base in old if base not in new and base not in ancestors)
+    yield from ((False, f"gained base `{base}`") for base in new if base not in old)
+    if [base for base in old if base in new] != [base for base in new if base in old]:
         yield True, "bases reordered"
 
 
-def _value(line: _Line) -> str | None:
-    return _text(line.node.value) if isinstance(line.node, ast.Assign | ast.AnnAssign) else None
-
-
-def _variable(old: _Line, new: _Line) -> Iterator[Reason]:
-    was, now = _value(old), _value(new)
-    annotations = getattr(old.node, "annotation", None), getattr(new.node, "annotation", None)
-    yield from _type("type", *annotations, accepts=new.kind == "field")
-    if old.kind != new.kind:
-        yield (True, "is no longer a field") if old.kind else (now is None, "is now a field")
-    elif new.kind == "field":
+def _variable(old: Line, new: Line) -> Iterator[Reason]:
+    was, now = _text(old.value), _text(new.value)
+    yield from _type("type", old.annotation, new.annotation, accepts=new.keyword == "field")
+    if old.keyword != new.keyword:
+        yield (True, "is no longer a field") if old.keyword else (now is None, "is now a field")
+    elif new.keyword == "field":
         yield from _default("", was, now)
     elif was != now:
         yield was is not None, f"value changed from {quoted(was)} to {quoted(now)}"
 
 
-def _parameters(function: _Function) -> dict[str, _Parameter]:
-    given = function.args
-    positional = [*given.posonlyargs, *given.args]
-    defaults = [None] * (len(positional) - len(given.defaults)) + [*given.defaults]
-    found = [
-        _Parameter(argument.arg, index, index >= len(given.posonlyargs), argument.annotation, _text(default))
-        for index, (argument, default) in enumerate(zip(positional, defaults, strict=True))
-    ]
-    for argument, default in zip(given.kwonlyargs, given.kw_defaults, strict=True):
-        found.append(_Parameter(argument.arg, None, True, argument.annotation, _text(default)))
-    for stars, rest in (("*", given.vararg), ("**", given.kwarg)):
-        if rest:
-            found.append(_Parameter(stars + rest.arg, None, False, rest.annotation, None))
-    return {parameter.name: parameter for parameter in found}
-
-
-def _call(before: dict[str, _Parameter], after: dict[str, _Parameter]) -> Iterator[Reason]:
+def _call(old_parameters: list[Parameter], new_parameters: list[Parameter]) -> Iterator[Reason]:
+    before, after = ({one.name: one for one in parameters} for parameters in (old_parameters, new_parameters))
     unmatched = dict(after)
     by_position = {parameter.position: parameter for parameter in after.values() if parameter.position is not None}
     for name, old in before.items():
@@ -177,7 +117,7 @@ def _call(before: dict[str, _Parameter], after: dict[str, _Parameter]) -> Iterat
         placed = by_position.get(old.position) if old.position is not None else None
         if not new and placed and placed.name not in before:
             new = placed
-            if old.by_name and new.by_name:
+            if old.kind == new.kind == "ordinary":
                 yield True, f"{label} renamed to `{new.name}`"
         if not new:
             yield True, f"{label} removed"
@@ -186,10 +126,10 @@ def _call(before: dict[str, _Parameter], after: dict[str, _Parameter]) -> Iterat
         if old.position != new.position:
             change = "is now keyword-only" if new.position is None else "moved"
             yield (False, f"{label} may now be positional") if old.position is None else (True, f"{label} {change}")
-        if old.by_name != new.by_name:
-            yield old.by_name, f"{label} is now positional-only" if old.by_name else f"{label} may now be named"
+        if (old.kind == "/") != (new.kind == "/"):
+            yield (True, f"{label} is now positional-only") if new.kind == "/" else (False, f"{label} may now be named")
         yield from _type(f"{label}: type", old.annotation, new.annotation, accepts=True)
-        yield from _default(f"{label}: ", old.default, new.default)
+        yield from _default(f"{label}: ", _text(old.default), _text(new.default))
     for name, new in unmatched.items():
         required = new.default is None and name[0] != "*"
         # It would take what callers meant for *args.
@@ -206,13 +146,13 @@ def _default(label: str, old: str | None, new: str | None) -> Iterator[Reason]:
 
 
 def _type(label: str, old: ast.expr | None, new: ast.expr | None, accepts: bool) -> Iterator[Reason]:
-    """Accepting more is safe, and so is returning less."""
+    """Compare two types. Where the caller supplies the value (`accepts`) a wider one is safe, and else a narrower."""
     if (was := _text(old)) == (now := _text(new)):
         return
     if not (old and new):
         yield not (new or accepts), f"{label} is now {quoted(now)}" if new else f"{label} {quoted(was)} removed"
         return
-    before, after = _alternatives(old), _alternatives(new)
+    before, after = _union_members(old), _union_members(new)
     narrow, wide = (before, after) if accepts else (after, before)
     safe = all(one in wide or any(_covers(other, kind or one) for other in wide) for one, kind in narrow.items())
     if len(f"{was}{now}") > 120 and before.keys() & after.keys():  # leave out what a long union keeps
@@ -223,17 +163,17 @@ def _type(label: str, old: ast.expr | None, new: ast.expr | None, accepts: bool)
 
 
 def _covers(wide: str, narrow: str) -> bool:
-    """As `Sequence[int]` does `list[int]`. Of the package's own classes nothing is assumed."""
+    """Return whether a type includes another, as `Sequence[int]` does `list[int]`. Only standard classes are known."""
     (outer, _, expected), (inner, _, given) = wide.partition("["), narrow.partition("[")
     parent, child = (getattr(builtins, name, None) or getattr(abc, name, None) for name in (outer, inner))
     related = isinstance(parent, type) and isinstance(child, type) and issubclass(child, parent)
     return wide in ("Any", "object") or (related and expected in ("", given))
 
 
-def _alternatives(node: ast.expr) -> dict[str, str]:
-    """The members of a union, each with the type that covers it if it is a literal."""
+def _union_members(node: ast.expr) -> dict[str, str]:
+    """Return the members of a union, each with the type that covers it if it is a literal."""
     if isinstance(node, ast.BinOp):
-        return _alternatives(node.left) | _alternatives(node.right)
+        return _union_members(node.left) | _union_members(node.right)
     if isinstance(node, ast.Subscript) and ast.unparse(node.value) == "Literal":
         values = getattr(node.slice, "elts", [node.slice])
         return {
