@@ -25,7 +25,7 @@ def start_thread(function: Callable[[], object]) -> threading.Thread:
     try:
         thread.start()
     except (RuntimeError, MemoryError):
-        raise OSError(errno.EAGAIN, "the system has no room for another thread") from None
+        raise OSError(errno.EAGAIN, "there is no room for another thread") from None
     return thread
 
 
