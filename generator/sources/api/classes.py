@@ -10,7 +10,7 @@ from generator.sources.api.names import Homes, Names, Target
 _MODELS = re.compile(r"(pydantic|pydantic_settings|sqlmodel)\.(.*\.)?(Base|Root|Generic|SQL)(Model|Settings)")
 _ENUMS = re.compile(r"enum\.\w*(Enum|Flag)|django\.db\.models\.(\w+\.)?\w*Choices")
 # Every object has these, or only Python itself calls them.
-_PLUMBING = re.compile(r"__(repr|str|del|(attrs_)?(pre|post)_init|[gs]etstate|reduce(_ex)?)__")
+_UNLISTED_METHODS = re.compile(r"__(repr|str|del|(attrs_)?(pre|post)_init|[gs]etstate|reduce(_ex)?)__")
 
 
 class Shape(NamedTuple):
@@ -91,7 +91,7 @@ def _members(fact: Fact, ancestors: set[str], fields: dict[str, bool]) -> dict[s
     return {
         name: member
         for name, member in members.items()
-        if name[0] != "_" or name in fields or (member["kind"] == "def" and not _PLUMBING.fullmatch(name))
+        if name[0] != "_" or name in fields or (member["kind"] == "def" and not _UNLISTED_METHODS.fullmatch(name))
     }
 
 
@@ -101,11 +101,10 @@ def _enum_members(members: dict[str, Fact], ancestors: set[str]) -> dict[str, Fa
     for name, member in members.items():
         if member["kind"] == "variable" and "value" in member and name[0] != "_":
             value = member["value"]
-            if value == "enum.auto()":  # its number depends on the order
-                flag = not ancestors.isdisjoint(("enum.Flag", "enum.IntFlag"))
-                value = repr(
-                    name.lower() if "enum.StrEnum" in ancestors else 1 << highest.bit_length() if flag else highest + 1
-                )
+            if value == "enum.auto()" and "enum.StrEnum" in ancestors:
+                value = repr(name.lower())
+            elif value == "enum.auto()":  # its number depends on the order
+                value = str(1 << highest.bit_length() if ancestors & {"enum.Flag", "enum.IntFlag"} else highest + 1)
             highest = max(highest, int(value)) if isinstance(value, str) and value.isdecimal() else highest
             result[name] = member | {"signatures": [{"value": value}]}
     return result
@@ -123,6 +122,7 @@ def _record_style(fact: Fact, ancestors: set[str]) -> str:
 
 
 def _fields(fact: Fact, style: str, fields: dict[str, bool]) -> dict[str, Fact]:
+    """Return the members that are fields, with a field's signature, and add them to `fields`."""
     options = fact.get("record", {})
     keywords = fact.get("keywords", {})
     members = fact["members"]

@@ -21,21 +21,11 @@ def link(package: Package) -> Json:
     names = Names(package)
     modules, exported = _exported(package, names)
     names.stop_adding_packages()
-    # Each definition is described once, under a name that does not depend on where it is defined.
-    homes: Homes = {}
-    for _, _, public, key in sorted(
-        (module.count("."), name != target.name, f"{module}.{name}", target.key)
-        for module, exports in exported.items()
-        for name, target in exports.items()
-        if target.name
-    ):
-        homes.setdefault(key, public)
-    homes |= {(real, ""): public for public, real in reversed(modules.items())}
-    linker = _Linker(package, names, homes)
+    linker = _Linker(package, names, _homes(modules, exported))
     page = []
-    occupied = {m.rsplit(".", up)[0] for m, exports in exported.items() if exports for up in range(m.count(".") + 1)}
+    non_empty = {m.rsplit(".", up)[0] for m, exports in exported.items() if exports for up in range(m.count(".") + 1)}
     for module, exports in sorted(exported.items()):
-        if module in occupied or module == package.name:
+        if module in non_empty or module == package.name:
             doc = next((layer["doc"] for layer in package.layers(modules[module]) or () if layer["doc"][0]), _NO_DOC)
             # A function may have taken its module's name.
             linker.symbols.setdefault(module, ["module", doc[0]])
@@ -76,6 +66,18 @@ def _exported(package: Package, names: Names) -> tuple[dict[str, str], dict[str,
             else:
                 exports[name] = target
     return modules, exported
+
+
+def _homes(modules: dict[str, str], exported: dict[str, dict[str, Target]]) -> Homes:
+    """Choose each definition's public name: the one with the fewest dots, wherever the definition itself is."""
+    candidates = sorted(
+        (module.count("."), name != target.name, f"{module}.{name}", target.key)
+        for module, exports in exported.items()
+        for name, target in exports.items()
+        if target.name
+    )
+    homes = {key: public for _, _, public, key in reversed(candidates)}
+    return homes | {(real, ""): public for public, real in reversed(modules.items())}
 
 
 class _Linker:

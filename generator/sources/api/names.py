@@ -4,7 +4,7 @@ import functools
 import itertools
 from typing import NamedTuple
 
-from generator.sources.api.code import STANDARD, leading_path
+from generator.sources.api.code import STANDARD, leading_path, sort_key
 from generator.sources.api.form import Fact, Facts, Signature, is_annotated
 from generator.sources.api.modules import Package
 
@@ -58,10 +58,11 @@ class Names:
         return target
 
     def member(self, module: str, name: str) -> Target | None:
+        """Return what a name in a module stands for, or None if the module has no such name."""
         key = module, name
         if key not in self._members:
             self._members[key] = None
-            self._members[key] = self._bound(module, name)
+            self._members[key] = self._look_up(module, name)
         # A circular import finds only a submodule, which is how `from . import sub` works.
         return self._members[key] or self._submodule(module, name)
 
@@ -87,7 +88,7 @@ class Names:
         path = f"{module}.{name}"
         return Target(path, "") if self.is_ours(module) and self.package.layers(path) is not None else None
 
-    def _bound(self, module: str, name: str) -> Target | None:
+    def _look_up(self, module: str, name: str) -> Target | None:
         layers = self._layers(module)
         targets = [
             self._first_readable(module, name, layer["names"][name]) for layer in layers if name in layer["names"]
@@ -104,10 +105,8 @@ class Names:
                     return target
             for origin in (layer["lazy"] or {}).get(name, ()):
                 path = module + origin if origin[0] == ":" else origin
-                if (
-                    path.partition(".")[0].partition(":")[0] in self._own_packages
-                    and (target := self.resolve(path)).fact
-                ):
+                is_ours = path.replace(":", ".").partition(".")[0] in self._own_packages
+                if is_ours and (target := self.resolve(path)).fact:
                     return target
         lazy = any(layer["lazy"] is not None for layer in layers)
         return self._only_definition(module, name) if lazy and name in self.exports(module) else None
@@ -146,6 +145,7 @@ class Names:
         return definers
 
     def _listed(self, module: str, depth: int = 0) -> list[str] | None:
+        """Return a module's `__all__` with other modules' lists filled in, or None if it has none."""
         lists = [layer["listed"] for layer in self._layers(module) if layer["listed"] is not None]
         names: dict[str, None] = {}
         for item in (item for items in lists for item in items):
@@ -164,9 +164,7 @@ class Names:
 
 def _with_defaults(stub: Signature, real: Signature) -> Signature:
     """Return a stub's signature with the source's default wherever the stub writes `...`."""
-    defaults = {
-        one["name"]: one["default"] for one in real["parameters"] if "default" in one and isinstance(one["name"], str)
-    }
+    defaults = {sort_key(one["name"]): one["default"] for one in real["parameters"] if "default" in one}
     parameters = [one.copy() for one in stub["parameters"]]
     for parameter in parameters:
         if parameter.get("default") == "..." and isinstance(parameter["name"], str):

@@ -28,8 +28,8 @@ def read(source: Source, config: Config, trace: Trace) -> Json:
     text = "\n".join(line.rstrip() for line in lines).strip("\n")
     if ran.code or not text:
         cause = f"exited {ran.code}" if ran.code else "printed no report on stdout"
-        said = ran.stderr or ran.stdout
-        raise running.failure(source, config, source.command, f"{cause}; run it by hand to see why", said)
+        output = ran.stderr or ran.stdout
+        raise running.failure(source, config, source.command, f"{cause}; run it by hand to see why", output)
     wrapped = _WRAPPED.fullmatch(text)
     blocks = [(_name(block), block) for block in _blocks((wrapped[1] if wrapped else text).split("\n"))]
     # The package's own symbol holds what has no name. Its hash sees the rest: a line that moved, or a blank one.
