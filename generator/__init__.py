@@ -4,7 +4,7 @@ import argparse
 import os
 
 __all__ = ["assert_fresh", "build_parser"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def build_parser(
@@ -29,12 +29,11 @@ def assert_fresh(start: str | os.PathLike[str] = ".", *, base: str | None = None
 
     from generator import config
     from generator.cli import report
-    from generator.pipeline import steps as pipeline
+    from generator.pipeline import steps
     from generator.system.cache import Cache
 
     __tracebackhide__ = True  # for pytest
     cache = Cache()
-    settings = config.find(Path(start), cache)
-    plan = pipeline.run(settings, cache, pipeline.Options(checking=True, base=base))
-    if plan.edits:
+    plan = steps.run(config.find(Path(start), cache), cache, steps.Options(checking=True, base=base))
+    if plan.stale:
         raise AssertionError("\n".join(text for text, _ in report.stale(plan, base)))

@@ -1,11 +1,11 @@
-"""Finds and reads the project's configuration."""
+"""Finds and reads the configuration: a project, and the settings and sources of its plugin."""
 
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 from generator.core import schema
 from generator.core.documents import decode, parse_toml
@@ -17,110 +17,133 @@ from generator.system.files import read_bytes
 OWN_FILE = "plugin-gen.toml"
 PYPROJECT = "pyproject.toml"
 
-Kind = Literal["cli", "mcp", "api", "scripts"]
 
+class Execution(NamedTuple):
+    """The keys that every kind of source has."""
 
-class Source(NamedTuple):
-    """One table of the config, such as `[cli.acme]`."""
-
-    kind: Kind
-    name: str
-    command: Sequence[str] = ()
     inputs: Sequence[str] | None = None
+    uses: Sequence[str] = ()
     timeout: float = 30
     env: Mapping[str, str] = {}
-    exclude: Sequence[str] = ()
+
+
+class CliSource(NamedTuple):
+    name: str
+    execution: Execution = Execution()
     spec: str | None = None
     messages: str | None = None
     help: Sequence[str] = ()
     parser: str | None = None
     run: Sequence[str] = ()
     exit: Mapping[str, int] = {}
+    exclude: Sequence[str] = ()
     verbs: Mapping[str, Json] = {}
+    kind: Literal["cli"] = "cli"
+
+
+class McpSource(NamedTuple):
+    name: str
+    execution: Execution = Execution()
+    command: Sequence[str] = ()
     url: str | None = None
+    kind: Literal["mcp"] = "mcp"
+
+
+class ApiSource(NamedTuple):
+    name: str
+    execution: Execution = Execution()
     path: str | None = None
+    exclude: Sequence[str] = ()
+    command: Sequence[str] = ()
+    kind: Literal["api"] = "api"
 
-    @property
-    def label(self) -> str:
-        return f"{self.kind}.{self.name}"
+
+class ScriptSource(NamedTuple):
+    name: str
+    execution: Execution = Execution()
+    command: Sequence[str] = ()
+    kind: Literal["scripts"] = "scripts"
 
 
-class Config(NamedTuple):
-    file: Path
-    root: Path
-    """The tree being read: `file`'s folder, or the hook's copy of what is being committed."""
-    sources: Sequence[Source]
-    plugin: str = "plugin"
+Source = CliSource | McpSource | ApiSource | ScriptSource
+"""One table of the config, such as `[cli.acme]`."""
+SOURCE_TYPES: dict[str, type[Source]] = {"cli": CliSource, "mcp": McpSource, "api": ApiSource, "scripts": ScriptSource}
+
+
+def label(source: Source) -> str:
+    return f"{source.kind}.{source.name}"
+
+
+class Plugin(NamedTuple):
+    """What the config says about one plugin. Paths are relative to the project's root."""
+
+    folder: str = "plugin"
+    sources: Sequence[Source] = ()
     targets: Sequence[str] = ("claude-code",)
     python: str | None = None
     templates: str | None = None
     base: str | None = None
     breaking: Literal["minor", "major"] = "minor"
+    exclude: Sequence[str] = ()
+    """Patterns that are relative to the plugin's folder."""
+
+
+class Project(NamedTuple):
+    file: Path
+    plugin: Plugin = Plugin()
 
     @property
-    def home(self) -> Path:
-        """The project's real folder, even while a copy is being read."""
+    def root(self) -> Path:
         return self.file.parent
 
-    @property
-    def folder(self) -> Path:
-        """The plugin's."""
-        return (self.root / self.plugin).resolve()
 
-    @property
-    def is_plugin(self) -> bool:
-        """Whether the whole project lies in the plugin's folder."""
-        return self.root.is_relative_to(self.folder)
-
-    @property
-    def overrides(self) -> Path | None:
-        return self.root / self.templates if self.templates else None
-
-
-def find(start: Path, cache: Cache) -> Config:
-    if found := nearest(start, cache):
-        return found
+def find(start: Path, cache: Cache) -> Project:
+    if project := nearest(start, cache):
+        return project
     raise InputError(
         f"no {OWN_FILE}, and no [tool.plugin-gen] in {PYPROJECT}, in {start} or above it; run `plugin-gen init`"
     )
 
 
-def _on_disk(files: Sequence[Path]) -> Iterable[bytes | None]:
-    return (read_bytes(file) if file.is_file() else None for file in files)
+def _on_disk(file: Path) -> bytes | None:
+    return read_bytes(file) if file.is_file() else None
 
 
-def nearest(
-    start: Path, cache: Cache, read: Callable[[Sequence[Path]], Iterable[bytes | None]] = _on_disk
-) -> Config | None:
+def nearest(start: Path, cache: Cache, read: Callable[[Path], bytes | None] = _on_disk) -> Project | None:
     """The nearest configuration at or above `start`, within its repository."""
     start = start.resolve()
     for folder in (start, *start.parents):
         files = [folder / OWN_FILE, folder / PYPROJECT]
-        found = [one for file, data in zip(files, read(files), strict=True) if (one := _parse(file, data, cache))]
-        if len(found) > 1:
+        projects = [project for file in files if (project := _parse(file, read(file), cache))]
+        if len(projects) > 1:
             raise InputError.at(files[0], f"{PYPROJECT} beside it also configures plugin-gen; keep one of them")
-        if found or (folder / ".git").exists():
-            return found[0] if found else None
+        if projects or (folder / ".git").exists():
+            return projects[0] if projects else None
     return None
 
 
-def _parse(file: Path, data: bytes | None, cache: Cache) -> Config | None:
+def _parse(file: Path, data: bytes | None, cache: Cache) -> Project | None:
     # Another project's pyproject.toml need not even be valid.
     if data is None or (file.name == PYPROJECT and b"plugin-gen" not in data.replace(b"\0", b"")):
         return None
     text = decode(data, file)
-    if (table := cache.derived(["config", file.name, text], lambda: _table(file, text))) is None:
-        return None
-    sources = [
-        Source(kind, name, **settings)
-        for kind in get_args(Kind)
-        for name, settings in sorted(table.pop(kind, {}).items())
-    ]
-    config = Config(file, file.parent, sources, **table)
-    return config._replace(plugin=posixpath.normpath(config.plugin), targets=sorted(config.targets))
+    table = cache.remember(["config", file.name, text], lambda: _validated_table(file, text))
+    return None if table is None else Project(file, _plugin(table))
 
 
-def _table(file: Path, text: str) -> Any:
+def _plugin(table: Json) -> Plugin:
+    sources = [source_from(kind, *named) for kind in SOURCE_TYPES for named in sorted(table.get(kind, {}).items())]
+    settings = {key: value for key, value in table.items() if key in Plugin._fields}
+    plugin = Plugin(posixpath.normpath(table.get("plugin", "plugin")), sources, **settings)
+    return plugin._replace(targets=sorted(plugin.targets))
+
+
+def source_from(kind: str, name: str, table: Json) -> Source:
+    shared = {key: value for key, value in table.items() if key in Execution._fields}
+    return SOURCE_TYPES[kind](name, Execution(**shared), **{key: table[key] for key in table.keys() - shared.keys()})
+
+
+def _validated_table(file: Path, text: str) -> Any:
     table: Any = parse_toml(text, file)
     if file.name == OWN_FILE and "tool" in table:
         raise InputError.at(file, "tool: keys go at the top of this file; write [cli.NAME], without the prefix")

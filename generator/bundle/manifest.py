@@ -1,15 +1,16 @@
 """The authored manifest, and the record in it of what its version stands for."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from generator.core import jsonedit
 from generator.core.values import Json, table_at
 
 CLAUDE = ".claude-plugin/plugin.json"
-PLACES = ("plugin.json", CLAUDE)
-"""The first of these that gen did not write is the authored manifest."""
+PATHS = r"(\.[\w-]*plugin/|\.github/plugin/)?plugin\.json|[a-z]+-extension\.json"
+"""Where harnesses keep their manifests, those that are not our targets too."""
+PREFERRED = ("plugin.json", CLAUDE, ".codex-plugin/plugin.json", ".plugin/plugin.json")
 FIRST_VERSION = "0.1.0"
 
 
@@ -29,6 +30,7 @@ class Record(NamedTuple):
 
     @property
     def by_hand(self) -> bool:
+        """Whether a person or a release tool has set the version since the record was made."""
         return self.recorded not in (None, self.version)
 
 
@@ -47,9 +49,10 @@ def record(manifest: Json) -> Record:
     )
 
 
-def stored_record(data: bytes | None) -> Record | None:
-    manifest = stored(data)
-    return record(manifest) if "version" in manifest else None
+def in_order(paths: Iterable[str]) -> list[str]:
+    """The manifests among a plugin's paths. The first that gen did not write is the authored manifest."""
+    manifests = filter(re.compile(PATHS).fullmatch, paths)
+    return sorted(manifests, key=lambda path: ((*PREFERRED, path).index(path), not path.startswith("."), path))
 
 
 def stored(data: bytes | None) -> Json:
@@ -72,18 +75,12 @@ def record_place(manifest: Json) -> Sequence[str]:
     return ("extensions", "dev.plugin-gen") if standard(manifest) else ("metadata",)
 
 
-def stamped(text: str, manifest: Json, new: Record) -> str:
-    """The manifest's text with just the version and the record set."""
-    text = jsonedit.put(text, ["version"], new.version)
-    if new.digest is None:
-        return text
+def record_values(new: Record) -> dict[str, str]:
+    """The keys that store a record at `record_place`."""
     fields = {"version": new.recorded, "structure": new.structure, "entry": new.entry, "raised": new.raised}
     # Without its dots, the recorded version survives a search and replace of the real one.
     words = [f"{key}={value.replace('.', '_')}" for key, value in fields.items() if value]
-    if new.based:
-        words.append("based")
-    text = jsonedit.put(text, [*record_place(manifest), "digest"], new.digest)
-    return jsonedit.put(text, [*record_place(manifest), "pluginGen"], " ".join(words))
+    return {"digest": new.digest or "", "pluginGen": " ".join([*words, "based"] if new.based else words)}
 
 
 def values(manifest: Json) -> Json:

@@ -1,84 +1,100 @@
-"""Which files a plugin ships."""
+"""Lists the files that a plugin ships, and hashes them."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from generator.bundle.copies import MARKETPLACE
+from generator.bundle import digest, marketplaces
+from generator.bundle.model import Shipped
 from generator.core.documents import CONFLICT
 from generator.core.errors import InputError
-from generator.system.git import SUBMODULE, Entry, Repo
+from generator.core.marks import is_generated, marked_as
+from generator.system.cache import Cache
+from generator.system.checkout import SETTINGS_FILE
+from generator.system.files import TEMPORARY
+from generator.system.tree import EXECUTABLE, LINK, Tree
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-MAX_FILES = 200_000
-WALKED = Entry("?", "")
-"""Stands for each file that was found without git."""
 _LITTER = (
     r"(?:^|/)(?:\.DS_Store|\._[^/]*|Icon\r|Thumbs\.db|desktop\.ini|__pycache__/.*|\.[^/]+\.sw[op]|\.#[^/]*)$"
     r"|(?:~|\.pyc|\.orig)$"
 )
+# Until they are committed, these are the author's own: secrets, and the copy that `install` puts into a project.
+_LOCAL = rf"{SETTINGS_FILE}|^\.opencode/"
 
 
-def listing(folder: Path, root: Path, repo: Repo | None) -> dict[str, Entry]:
-    """All in the folder that git does not ignore and that is not litter. It may name deleted files."""
-    found = _from_git(folder, repo) if repo else {}
-    # A folder that is ignored as a whole is shipped some other way.
-    if not (found or (repo and repo.tracked_only)):
-        found = dict.fromkeys(_walk(folder, root), WALKED)
-    litter = re.compile(_LITTER).search
-    return {path: entry for path, entry in sorted(found.items()) if not litter(path) and path != MARKETPLACE}
+class File(NamedTuple):
+    digest: str
+    executable: bool
+    generated: bool
+    script: bool
+    """It starts with #! and has plain line ends."""
+    conflicted: bool
+    """It has a line like a conflict marker."""
+
+    @property
+    def shipped(self) -> Shipped:
+        return Shipped(self.digest, self.executable and not self.generated)
 
 
-def refuse_conflict(path: Path, data: bytes) -> None:
-    if re.search(CONFLICT.encode(), data):
-        raise InputError.at(path, "unresolved merge conflict; resolve it, then run again")
+def listing(tree: Tree, folder: str, boundary: str) -> dict[str, str]:
+    """Each shipped path, with its path in the tree. A link to a folder is listed too, beside what it leads to.
+
+    Links may lead anywhere within `boundary`, the folder that a harness fetches.
+    """
+    prefix = f"{folder}/".removeprefix("./")
+    for path in tree.absent:
+        if path.startswith(prefix):
+            remedy = "widen the sparse checkout or update the submodule"
+            raise InputError.at(tree.top / path, f"ships, but is not checked out; {remedy}")
+    origins = {path: path for path in tree.under(folder)}
+    for link in [path for path in origins if tree.modes[path] == LINK]:
+        target = tree.resolve(link)
+        if os.path.isabs(target) or ".." in target.split("/") or not PurePosixPath(target).is_relative_to(boundary):
+            raise InputError.at(
+                tree.top / link,
+                f"links to {os.fsdecode(tree.read(link))}, which is not installed with the plugin; "
+                "put a copy here, or link within the plugin by a relative path",
+            )
+        origins |= dict(tree.follow(link))
+    is_left_out = re.compile(f"{_LITTER}|^{marketplaces.PATHS}$").search
+    names = ((path.removeprefix(prefix), origin) for path, origin in origins.items())
+    return {
+        name: origin
+        for name, origin in names
+        if not is_left_out(name) and (tree.is_tracked(origin) or not re.search(_LOCAL, name))
+    }
 
 
-def _from_git(folder: Path, repo: Repo) -> dict[str, Entry]:
-    prefix = repo.relative(folder)
-    found = {}
-    for path, entry in repo.files(prefix).items():
-        name = path.removeprefix(f"{prefix}/").removesuffix("/")
-        if entry.mode == SUBMODULE or path.endswith("/"):
-            if not (inner := repo.inner(path)):
-                found[name] = Entry("S", "")
-                continue
-            found |= {f"{name}/{p}": e for p, e in _from_git(inner.top, inner).items()}
-        else:
-            found[name] = entry
-    return found
+def hashed(tree: Tree, folder: str, origins: Mapping[str, str], cache: Cache) -> dict[str, File]:
+    def describe(name: str, origin: str) -> File:
+        if not name.isprintable() and re.search("[\0-\x1f\ud800-\udfff]", name):
+            raise InputError.at(tree.top / folder, f"the name {name!a} is not plain UTF-8 text; rename the file")
+        data, own_name = tree.read(origin), posixpath.relpath(origin, folder)
+        was_moved = _was_moved(name, data, lambda place: bool(tree.under(posixpath.normpath(f"{folder}/{place}"))))
+        return File(
+            digest.of_file(name, data),
+            tree.modes[origin] == EXECUTABLE,
+            name.endswith(TEMPORARY) or is_generated(own_name, data) or was_moved,
+            data.startswith(b"#!") and b"\r\n" not in data,
+            b"<<<<<<< " in data and re.search(CONFLICT.encode(), data) is not None,
+        )
+
+    key = ["files", folder, [(*named, tree.modes[named[1]], tree.identity(named[1])) for named in origins.items()]]
+    files = cache.remember(key, lambda: [describe(*named) for named in origins.items()])
+    return {name: File(*file) for name, file in zip(origins, files, strict=True)}
 
 
-def _walk(folder: Path, root: Path) -> Iterator[str]:
-    """Without git, as in an sdist, .gitignore files still count."""
-    rules = [rule for parent in reversed(folder.parents) if parent.is_relative_to(root) for rule in _rules(parent)]
-    pending = [(folder, rules)]
-    count = 0
-    while pending:
-        parent, rules = pending.pop()
-        rules = [*rules, *_rules(parent)]
-        for entry in os.scandir(parent):
-            is_folder = entry.is_dir(follow_symlinks=False)
-            path = f"{entry.path}/" if is_folder else entry.path
-            verdicts = (spec.check_file(path[size:]).include for size, spec in reversed(rules))
-            if entry.name == ".git" or next((ignored for ignored in verdicts if ignored is not None), False):
-                continue
-            if (count := count + 1) > MAX_FILES:
-                raise InputError.at(folder, f"more than the limit of {MAX_FILES:,} files; ignore what does not ship")
-            if is_folder:
-                pending.append((Path(entry.path), rules))
-            else:
-                yield entry.path[len(str(folder)) + 1 :].replace(os.sep, "/")
+def refuse_conflict(tree: Tree, path: str) -> None:
+    """Stop at markers that git wrote, even if they have been staged since. A page may well show some on purpose."""
+    repo = tree.repo
+    if repo and path in repo.conflicts() and not re.search(CONFLICT.encode(), repo.blob(f"HEAD:{path}") or b""):
+        raise InputError.at(tree.top / path, "unresolved merge conflict; resolve it, then run again")
 
 
-def _rules(folder: Path) -> "list[tuple[int, GitIgnoreSpec]]":
-    if not (folder / ".gitignore").is_file():
-        return []
-    from pathspec import GitIgnoreSpec
-
-    lines = (folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-    return [(len(str(folder)) + 1, GitIgnoreSpec.from_lines(lines))]
+def _was_moved(name: str, data: bytes, has_folder: Callable[[str], bool]) -> bool:
+    """Whether a generated page moved here with its renamed skill. If its old folder remains, it is the user's copy."""
+    origin = data.startswith(b"<!-- Generated") and "references/" in name and marked_as(name, data[:1000])
+    return bool(origin and not has_folder(posixpath.dirname(origin)))

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from generator.bundle import manifest
-from generator.bundle.copies import MARKETPLACE
-from generator.config import OWN_FILE, PYPROJECT, Source
+from generator.bundle import manifest, marketplaces
+from generator.config import OWN_FILE, PYPROJECT, ApiSource, CliSource, Execution, McpSource, ScriptSource, Source
 from generator.core.values import Json, table_at
 from generator.system.files import current, read_json, read_text, read_toml
 from generator.system.git import open_repo
@@ -20,7 +19,7 @@ _NOT_LIBRARIES = r"_.*|tests?|testing|docs?|examples?|benchmarks?|scripts|tools|
 _ENTRY_POINT = r"""(?m)(?:^|["'])\s*(\w[\w.-]*)["']?\s*=\s*["']?([\w.]+:[\w.]+)"""
 
 
-class Project(NamedTuple):
+class Findings(NamedTuple):
     name: str
     description: str | None
     author: str | None
@@ -36,7 +35,7 @@ def root_above(start: Path) -> Path:
     return next((folder for folder in folders if any((folder / sign).exists() for sign in _SIGNS)), start)
 
 
-def look(root: Path) -> Project:
+def look(root: Path) -> Findings:
     pyproject = read_toml(root / PYPROJECT) if (root / PYPROJECT).is_file() else {}
     package = read_json(root / "package.json") if (root / "package.json").is_file() else {}
     setup = configparser.ConfigParser(interpolation=None, strict=False)
@@ -54,9 +53,13 @@ def look(root: Path) -> Project:
     declared += "".join(re.findall(r"(?s)console_scripts.*?\]", _text(root / "setup.py")))
     scripts |= dict(re.findall(_ENTRY_POINT, declared))
     plugin = _plugin(root)
-    sources = [*_programs(scripts, name), *_libraries(root, name), *_node_programs(root, package.get("bin"), name)]
+    sources: list[Source] = [
+        *_programs(scripts, name),
+        *_libraries(root, name),
+        *_node_programs(root, package.get("bin"), name),
+    ]
     sources += _servers(root, plugin) if plugin else []
-    return Project(name, stated("description"), _author(stated("authors", "author"), root), plugin, sources)
+    return Findings(name, stated("description"), _author(stated("authors", "author"), root), plugin, sources)
 
 
 def _text(path: Path) -> str:
@@ -72,13 +75,13 @@ def _author(stated: Any, root: Path) -> str | None:
 
 
 def _plugin(root: Path) -> str | None:
-    listed = manifest.stored(current(root / MARKETPLACE)).get("plugins", [])
+    listed = manifest.stored(current(root / marketplaces.CLAUDE)).get("plugins", [])
     named = [entry["source"] for entry in listed if isinstance(entry, dict) and isinstance(entry.get("source"), str)]
     nearby = [
         path.relative_to(root).as_posix() for pattern in ("*/", "plugins/*/") for path in sorted(root.glob(pattern))
     ]
     for folder in ("plugin", ".", *named):
-        if any("name" in manifest.stored(current(root / folder / place)) for place in manifest.PLACES):
+        if any("name" in manifest.stored(current(root / folder / place)) for place in manifest.PREFERRED):
             return posixpath.normpath(folder)
     return next((folder for folder in nearby if (root / folder / manifest.CLAUDE).is_file()), None)
 
@@ -89,7 +92,7 @@ def _programs(scripts: Json, project: str) -> Iterator[Source]:
         target = re.match(r"[\w.]+:[\w.]+", str(scripts[name]).replace(" ", ""))
         if target and target[0] not in seen:  # a second name for one program would only repeat its verbs
             seen.add(target[0])
-            yield Source("cli", name, parser=target[0])
+            yield CliSource(name, parser=target[0])
 
 
 def _libraries(root: Path, project: str) -> Iterator[Source]:
@@ -100,7 +103,7 @@ def _libraries(root: Path, project: str) -> Iterator[Source]:
         if names := [name for name in names if name.isidentifier() and not re.fullmatch(_NOT_LIBRARIES, name)]:
             for name in names:
                 tests = [f"{name}.{inner}" for inner in ("test", "tests") if (root / folder / name / inner).is_dir()]
-                yield Source("api", name, path=None if folder in ("src", ".") else folder, exclude=tests)
+                yield ApiSource(name, path=None if folder in ("src", ".") else folder, exclude=tests)
             return
 
 
@@ -108,13 +111,13 @@ def _node_programs(root: Path, programs: Any, project: str) -> Iterator[Source]:
     for name, path in ({project: programs} if isinstance(programs, str) else table_at(programs)).items():
         first = (current(root / path) or b"").partition(b"\n")[0]
         runner = [] if first.startswith(b"#!") and b"node" not in first else ["node"]
-        yield Source("scripts", name, command=[*runner, f"./{posixpath.normpath(path)}", "--help"])
+        yield ScriptSource(name, command=[*runner, f"./{posixpath.normpath(path)}", "--help"])
 
 
 def _servers(root: Path, plugin: str) -> Iterator[Source]:
     folder = root / plugin
     servers: Json = {}
-    for place in (".mcp.json", "mcp.json", *manifest.PLACES):
+    for place in (".mcp.json", "mcp.json", *manifest.PREFERRED):
         document = manifest.stored(current(folder / place))
         if isinstance(document.get("mcpServers"), str):
             document, place = manifest.stored(current(folder / document["mcpServers"])), ".mcp.json"
@@ -126,6 +129,6 @@ def _servers(root: Path, plugin: str) -> Iterator[Source]:
     for name, server in servers.items():
         if "command" in table_at(server) and "runtime/serve.py" not in str(server):
             command = [local(word) for word in (server["command"], *server.get("args", ()))]
-            yield Source("mcp", name, command=command, env={k: local(v) for k, v in table_at(server, "env").items()})
+            yield McpSource(name, Execution(env={k: local(v) for k, v in table_at(server, "env").items()}), command)
         elif "url" in table_at(server):
-            yield Source("mcp", name, url=server["url"])
+            yield McpSource(name, url=server["url"])

@@ -1,6 +1,5 @@
 """The command line: picks the verb, and is the one place where an error becomes a message and an exit code."""
 
-import gc
 import importlib
 import io
 import json
@@ -23,8 +22,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Collecting at the default rate doubles the cost of loading a large result.
-    gc.set_threshold(100_000, 50, 100)
     try:
         code = _run(words)
         sys.stdout.flush()
@@ -39,12 +36,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         output.error(f"{error.filename or 'the system'}: {error.strerror}; put that right, and run again")
         return InputError.code
+    except (MemoryError, ImportError) as error:  # a compiled module that does not fit in memory fails to import
+        output.error(f"the system: {str(error) or 'out of memory'}; free some memory, or install plugin-gen again")
+        return InputError.code
     except KeyboardInterrupt:
         output.error("interrupted")
         return 130
     finally:
         end_all()
-        gc.freeze()  # nothing needs collecting on the way out
 
 
 def check() -> int:

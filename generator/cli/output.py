@@ -3,10 +3,12 @@
 import contextlib
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TextIO
 
 from generator.core.values import json_text
+from generator.runtime.process import start_thread
 
 
 def say(text: str, style: str = "", stream: TextIO | None = None) -> None:
@@ -19,7 +21,7 @@ def say(text: str, style: str = "", stream: TextIO | None = None) -> None:
     print(text, file=stream)
 
 
-def notice(text: str) -> None:
+def notice(text: object) -> None:
     say(f"notice: {text}", "yellow", sys.stderr)
 
 
@@ -55,8 +57,6 @@ def progress(describe: Callable[[], str]) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    import threading
-
     done = threading.Event()
 
     def show() -> None:
@@ -69,13 +69,11 @@ def progress(describe: Callable[[], str]) -> Iterator[None]:
             while not done.wait(0.2):
                 status.update(Text(describe()))
 
-    thread = threading.Thread(target=show, daemon=True)
-    thread.start()
-    try:
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # the work goes on without its display
+            stack.callback(start_thread(show).join)
+        stack.callback(done.set)
         yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def _coloured(stream: TextIO) -> bool:

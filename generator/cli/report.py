@@ -10,7 +10,7 @@ from generator.contract.model import Change
 from generator.core.documents import relative
 from generator.core.errors import shown
 from generator.core.values import Json
-from generator.pipeline.plan import Plan
+from generator.pipeline.plan import Plan, PluginPlan
 from generator.system.files import Edit
 
 MAX_FILES = 20
@@ -28,78 +28,92 @@ def described(change: Change) -> str:
 
 
 def as_json(plan: Plan) -> Json:
+    (plugin,) = plan.plugins
+    root = plan.run.project.root
     return {
-        "plugin": plan.scan.bundle.name,
-        "fresh": not plan.edits,
-        "version": plan.record.version,
-        "previousVersion": plan.scan.record.version,
-        "digest": plan.record.digest,
-        "files": [{"path": edit.path, "state": state(edit)} for edit in plan.edits],
-        "changes": [change._asdict() for change in plan.changes()] if plan.edits else [],
-        "notices": list(plan.notices),
+        "plugin": plugin.name,
+        "fresh": not plugin.stale,
+        "version": plugin.decision.record.version,
+        "previousVersion": plugin.content.scan.record.version,
+        "digest": plugin.decision.record.digest,
+        "files": [{"path": relative(file, root), "state": state} for file, state in _files(plan, plugin)],
+        "changes": [change._asdict() for change in plugin.decision.changes()] if plugin.stale else [],
+        "notices": list(map(str, plugin.notices)),
     }
 
 
-def state(edit: Edit) -> str:
-    return "missing" if edit.before is None else "obsolete" if edit.after is None else "changed"
-
-
 def fresh(plan: Plan) -> Line:
-    return f"{plan.scan.bundle.name} {plan.record.version} is up to date", "green"
+    (plugin,) = plan.plugins
+    return f"{plugin.name} {plugin.decision.record.version} is up to date", "green"
 
 
 def generated(plan: Plan) -> Iterator[Line]:
-    yield from _move(plan)
-    done = [f"  {'removed' if edit.after is None else 'wrote'} {shown(plan.home / edit.path)}" for edit in plan.edits]
-    yield from ((line, "dim") for line in _some(done, MAX_FILES))
+    for plugin in (plugin for plugin in plan.plugins if plugin.stale):
+        yield from _move(plugin)
+        done = [
+            f"  {'removed' if state == 'obsolete' else 'wrote'} {shown(file)}" for file, state in _files(plan, plugin)
+        ]
+        yield from ((line, "dim") for line in _some(done, MAX_FILES))
 
 
 def stale(plan: Plan, base: str | None) -> Iterator[Line]:
-    yield f"{plan.scan.bundle.name} is stale:", "bold red"
-    listed = [f"  {state(edit)} {shown(plan.home / edit.path)}" for edit in plan.edits]
-    yield from ((line, "") for line in _some(listed, MAX_FILES))
-    changed = [edit for edit in plan.edits if edit.before and edit.after]
+    for plugin in (plugin for plugin in plan.plugins if plugin.stale):
+        yield f"{plugin.name} is stale:", "bold red"
+        listed = [f"  {state} {shown(file)}" for file, state in _files(plan, plugin)]
+        yield from ((line, "") for line in _some(listed, MAX_FILES))
+        yield from _move(plugin)
+    changed = [edit for edit in plan.edits(plan.run.tree.get) if edit.before and edit.after]
     changed.sort(key=lambda edit: not edit.path.endswith(".md"))  # pages read better than JSON
     for edit in changed[:MAX_DIFFS]:
-        yield f"\n--- {shown(plan.home / edit.path)}", "bold"
+        yield f"\n--- {shown(plan.run.tree.top / edit.path)}", "bold"
         yield from ((line, STYLES.get(line[0], "")) for line in _some(_diff(edit), MAX_DIFF_LINES))
-    yield "", ""
-    yield from _move(plan)
-    yield f"Run `{repair(plan.home, base)}` to repair it.", "bold"
-
-
-def repair(home: Path, base: str | None) -> str:
-    elsewhere = [] if Path.cwd().is_relative_to(home) else ["-C", shown(home)]
-    return shlex.join(["plugin-gen", "gen", *(["--base", base] if base else []), *elsewhere])
+    yield f"\nRun `{_repair(plan, base)}` to repair it.", "bold"
 
 
 def annotations(plan: Plan, base: str | None) -> Iterator[str]:
     """Workflow commands, which GitHub Actions shows on the files."""
-    for edit in plan.edits[:MAX_FILES]:
-        path = relative(plan.home / edit.path, os.environ.get("GITHUB_WORKSPACE", "."))
-        message = f"This file is {state(edit)}. Run `{repair(plan.home, base)}` and commit the result."
+    for file, state in [file for plugin in plan.plugins for file in _files(plan, plugin)][:MAX_FILES]:
+        path = relative(file, os.environ.get("GITHUB_WORKSPACE", "."))
+        message = f"This file is {state}. Run `{_repair(plan, base)}` and commit the result."
         yield f"::error file={_escaped(path, ':,')},title=Stale plugin file::{_escaped(message)}"
 
 
-def _escaped(text: str, more: str = "") -> str:
-    return "".join(f"%{ord(c):02X}" if c in "%\r\n" + more else c for c in text)
+def _files(plan: Plan, plugin: PluginPlan) -> Iterator[tuple[Path, str]]:
+    """Each stale file, and whether it is missing, obsolete or changed."""
+    tree = plan.run.tree
+    for path in plugin.stale:
+        is_obsolete = plugin.writes.get(path, b"") is None
+        yield tree.top / path, "missing" if path not in tree.modes else "obsolete" if is_obsolete else "changed"
 
 
-def _move(plan: Plan) -> Iterator[Line]:
-    name, old, new = plan.scan.bundle.name, plan.scan.record, plan.record
+def _repair(plan: Plan, base: str | None) -> str:
+    root = plan.run.project.root
+    elsewhere = [] if Path.cwd().is_relative_to(root) else ["-C", shown(root)]
+    return shlex.join(["plugin-gen", "gen", *(["--base", base] if base else []), *elsewhere])
+
+
+def _move(plugin: PluginPlan) -> Iterator[Line]:
+    old, new = plugin.decision.before, plugin.decision.record
     if old.digest is None:
         why = "digest recorded"
-    elif old.by_hand and old.version == new.version:
-        why = "raised by hand"
+    elif new.raised == new.version != old.recorded:
+        why = "raised by hand in " + next(
+            (p.file for p, n in plugin.decision.stated.items() if n == new.version), "git"
+        )
     elif old.digest == new.digest:
         why = "same content" if old.version == new.version else "the content is the same, but that number cannot stand"
     else:
         why = "text changed" if old.structure == new.structure else "structure changed"
-    yield f"{name} {' -> '.join(dict.fromkeys([old.version, new.version]))} ({why})", "bold"
+    yield f"{plugin.name} {' -> '.join(dict.fromkeys([old.version, new.version]))} ({why})", "bold"
+    changes = plugin.decision.changes()
     # The tools that follow the verbs would say each thing again.
-    own = [change for change in plan.changes() if not change.name.startswith(f"{plan.built.server}/")]
-    reasons = _some([f"  {change.impact}: {described(change)}" for change in own or plan.changes()], MAX_REASONS)
+    own = [change for change in changes if not change.name.startswith(f"{plugin.content.built.server}/")]
+    reasons = _some([f"  {change.impact}: {described(change)}" for change in own or changes], MAX_REASONS)
     yield from ((line, STYLES.get(line.split(":")[0].strip(), "")) for line in reasons)
+
+
+def _escaped(text: str, more: str = "") -> str:
+    return "".join(f"%{ord(c):02X}" if c in "%\r\n" + more else c for c in text)
 
 
 def _some(lines: Sequence[str], most: int) -> list[str]:

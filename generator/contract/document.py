@@ -1,79 +1,47 @@
-"""Assembles contract.json, and the lists of symbols beside it."""
+"""Assembles contract.json from the sources' entries."""
 
-import json
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
-from generator.config import Config, Kind
-from generator.contract import changes
+from generator import __version__
 from generator.contract.model import CONTRACT
-from generator.core.errors import InputError
-from generator.core.marks import mark
-from generator.core.values import Json, json_text, sha256
+from generator.core.marks import GENERATOR_LINE, mark
+from generator.core.resources import PACKAGE, SPEC, TEMPLATES
+from generator.core.values import Json, sha256
 from generator.runtime.tools import Derived, derive
 
 _MAX_NAMED = 100
+_ALWAYS_LISTED = ("cli", "mcp", "api")
 
 
-class OwnTools(NamedTuple):
-    """The tools that are derived from the verbs, and the name of the server that offers them."""
-
-    server: str
-    derived: list[Derived]
-
-    @property
-    def variables(self) -> list[str]:
-        """Returns the variables that `requires` asks about, which some harnesses pass to a server only by name."""
-        wanted = {need for one in self.derived for need in one.command.requires if not need.startswith("bin:")}
-        return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in wanted)
-
-
-def own_tools(config: Config, name: str, read: Mapping[Kind, Json]) -> OwnTools:
+def own_tools(name: str, entries: Mapping[str, Json]) -> tuple[str, list[Derived]]:
+    """The name of the server whose tools follow the verbs, and those tools. Raises ValueError if two share a name."""
     server = name
-    while server in read["mcp"]:
+    while server in entries["mcp"]:
         server += "-cli"
-    try:
-        return OwnTools(server, derive(name, read["cli"]))
-    except ValueError as error:
-        raise InputError.at(config.file, f"{error}") from None
+    return server, derive(name, entries["cli"])
 
 
-def reference(plugin: str, name: str) -> str:
-    return f"skills/{plugin}/references/{name}"
+def assembled(
+    name: str, entries: Mapping[str, Json], server: str, tools: Sequence[Derived], requirements: list[Json]
+) -> Json:
+    """`entries` holds each source's entry by its kind and its name."""
+    own = {server: {"tools": [one.tool for one in tools]}} if entries["cli"] else {}
+    parts = {**entries, "mcp": dict(sorted((entries["mcp"] | own).items())), "requirements": requirements}
+    head = {"$comment": mark(CONTRACT), "contractVersion": 1, "generator": this_generator(), "plugin": name}
+    return head | {key: part for key, part in parts.items() if part or key in _ALWAYS_LISTED}
 
 
-def files(
-    name: str, read: Mapping[Kind, Json], tools: OwnTools, requirements: list[Json]
-) -> tuple[dict[str, str], str]:
-    """Returns the text of each of the contract's files by its path, and the hash of the contract's structure."""
-    own = {tools.server: {"tools": [one.tool for one in tools.derived]}} if read["cli"] else {}
-    scripts = {script: {"hash": sha256(result["help"].encode())} for script, result in read["scripts"].items()}
-    api = {
-        package: {
-            "report": reference(name, f"{package}.api.md"),
-            "hash": changes.signatures(report["symbols"]),
-            "symbols": f"contract.d/{package}.api.json",
-        }
-        for package, report in read["api"].items()
-    }
-    contract = {
-        "$comment": mark(CONTRACT),
-        "contractVersion": 1,
-        "plugin": name,
-        "cli": read["cli"],
-        "mcp": dict(sorted((read["mcp"] | own).items())),
-        "api": api,
-        **({"scripts": scripts} if scripts else {}),
-        **({"requirements": requirements} if requirements else {}),
-    }
-    symbols = {at["symbols"]: _symbols(at["symbols"], read["api"][package]["symbols"]) for package, at in api.items()}
-    return {CONTRACT: json_text(contract), **symbols}, changes.structure(contract)
+def variables_of(tools: Sequence[Derived]) -> list[str]:
+    """The environment variables that the verbs need, since some harnesses pass one to a server only if it is named."""
+    needs = {need for tool in tools for need in tool.command.requires if not need.startswith("bin:")}
+    return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in needs)
 
 
 def without_effect(programs: Json) -> Iterator[str]:
     for name, program in programs.items():
-        verbs = [" ".join([name, *command["path"]]) for command in program["commands"] if "effect" not in command]
-        if verbs:
+        if verbs := [" ".join([name, *command["path"]]) for command in program["commands"] if "effect" not in command]:
             more = f" and {len(verbs) - _MAX_NAMED} more" if len(verbs) > _MAX_NAMED else ""
             yield (
                 f"no effect is declared for {', '.join(verbs[:_MAX_NAMED])}{more}; harnesses assume the worst "
@@ -81,7 +49,15 @@ def without_effect(programs: Json) -> Iterator[str]:
             )
 
 
-def _symbols(path: str, symbols: Json) -> str:
-    """Returns the file with one symbol to a line, so that a diff of the file reads as the API's changes."""
-    lines = json.dumps(symbols, ensure_ascii=False, separators=(",\n", ":")).replace('",\n"', '","')
-    return f'{{"$comment":{json.dumps(mark(path), ensure_ascii=False)},"symbols":{{\n{lines[1:-1]}\n}}}}\n'
+@functools.cache
+def this_generator() -> str:
+    """Our version, and a hash of the files that we copy or fill in: two installs from git may share a version."""
+    files = [*PACKAGE.glob("runtime/*.py"), *TEMPLATES.glob("*.j2"), *SPEC.glob("targets/*.toml")]
+    contents = (file.read_bytes().replace(b"\r\n", b"\n") for file in sorted(files, key=lambda file: file.name))
+    return f"{__version__}+{sha256(b''.join(contents))[7:15]}"
+
+
+def generator_of(contract: bytes | None) -> str:
+    """The plugin-gen that wrote a contract. The first release did not say."""
+    stated = re.search(GENERATOR_LINE.encode(), contract or b"")
+    return stated[1].decode(errors="replace") if stated else "0.0.0"

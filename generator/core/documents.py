@@ -21,6 +21,8 @@ def relative(path: Path, start: Path | str) -> str:
 
 
 def decode(data: bytes, file: Path) -> str:
+    if len(data) > MAX_BYTES:
+        raise InputError.at(file, f"larger than the limit of {MAX_BYTES >> 20} MiB; split it")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

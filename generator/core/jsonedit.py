@@ -18,9 +18,12 @@ class _Member(NamedTuple):
     end: int
 
 
-def put(text: str, keys: Sequence[str | int], value: object) -> str:
-    """Replace the value at `keys`, or add it last in its container. `text` is valid JSON."""
-    start = _skip(text, 0)
+def put(text: str, keys: Sequence[str | int], value: object, start: int = 0) -> str:
+    """Replace the value at `keys`, or add it last in its container.
+
+    `text` is valid JSON. The keys count from the value at `start`, by default the whole document.
+    """
+    start = _skip(text, start)
     for depth, key in enumerate(keys):
         if text[start] != ("[" if isinstance(key, int) else "{"):
             raise TypeError(f"{'.'.join(map(str, keys[:depth]))} cannot hold {key}")
@@ -35,6 +38,12 @@ def put(text: str, keys: Sequence[str | int], value: object) -> str:
     if json.dumps(old) == json.dumps(value):
         return text
     return text[:start] + _laid_out(value, text, start) + text[end:]
+
+
+def item_starts(text: str, key: str) -> list[int]:
+    """Where each item of a top-level list begins, so that many can be edited without searching for each."""
+    holder = next(member for member in _members(text, _skip(text, 0)) if member.key == key)
+    return [item.start for item in _members(text, holder.start)]
 
 
 def _add(text: str, container: int, members: list[_Member], key: str | int, value: object) -> str:

@@ -29,7 +29,13 @@ def has_root_skill(bundle: Bundle) -> bool:
 
 def references_folder(bundle: Bundle) -> str:
     """Returns the folder for generated pages, which is beside the SKILL.md that links to them."""
-    return "references" if has_root_skill(bundle) else f"skills/{bundle.name}/references"
+    if has_root_skill(bundle):
+        return "references"
+    # On Copilot, a new skill would hide the command of its name.
+    would_hide = (
+        f"commands/{bundle.name}.md" in bundle.authored and f"skills/{bundle.name}/SKILL.md" not in bundle.authored
+    )
+    return f"skills/{bundle.name}{'-reference' if would_hide else ''}/references"
 
 
 def problems(bundle: Bundle, path: str, only_syntax: bool = False) -> list[Message]:

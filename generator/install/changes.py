@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from generator.bundle.copies import MARKETPLACE
+from generator import config
+from generator.bundle import marketplaces
 from generator.bundle.model import Bundle
 from generator.core.errors import Message, Refused, SourceError
 from generator.core.values import json_text
@@ -40,8 +41,9 @@ def plan_install(
     copy = (at.root / at.folder).resolve()
     if bundle.folder.is_relative_to(copy):
         raise Refused.at(bundle.folder, "is where the installed copy goes; keep the source in another folder")
-    # Where the repository is the plugin, only the plugin's own parts are in its digest.
-    if copy.is_relative_to(bundle.folder) and bundle.rest is None:
+    # Where the repository is the plugin, its author tries it out there, and the scan passes over an uncommitted copy.
+    is_project = any((bundle.folder / name).exists() for name in (".git", config.OWN_FILE, config.PYPROJECT))
+    if copy.is_relative_to(bundle.folder) and not is_project:
         raise Refused.at(copy, "would ship with the plugin that it is a copy of; name another with --project")
     old = record.read(at)
     harness = Harness(target.install.get("commands", {}), bundle.name, env)
@@ -119,7 +121,7 @@ def _contents(bundle: Bundle, target: Target, at: Place) -> tuple[Marketplace | 
     entry = (bundle.entry or {}) | {"name": bundle.name, "source": "./plugin"}
     listing = {"name": market.name, "owner": {"name": "plugin-gen"}, "plugins": [entry]}
     wanted = {f"{at.folder}/plugin/{path}": file for path, file in copying.shipped(bundle).items()}
-    return market, wanted | {f"{at.folder}/{MARKETPLACE}": File(json_text(listing).encode())}
+    return market, wanted | {f"{at.folder}/{marketplaces.CLAUDE}": File(json_text(listing).encode())}
 
 
 def _state(harness: Harness, market: Marketplace, recorded: Marketplace | None, ask: bool) -> State:
@@ -128,7 +130,7 @@ def _state(harness: Harness, market: Marketplace, recorded: Marketplace | None, 
             return harness.state(market)
         except SourceError:
             # Codex can list nothing while one of its marketplaces is gone.
-            if not recorded or Path(recorded.folder, MARKETPLACE).is_file():
+            if not recorded or Path(recorded.folder, marketplaces.CLAUDE).is_file():
                 raise
     return State(known=True, installed=True) if recorded and recorded[:2] == market[:2] else State()
 

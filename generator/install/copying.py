@@ -23,27 +23,12 @@ class File(NamedTuple):
 
 def shipped(bundle: Bundle) -> dict[str, File]:
     """Returns the bundle's files, with links replaced by what they name."""
-    own = [bundle.manifest_path, *bundle.authored, *bundle.generated]
-    # No reading of a script can find all that it loads. A copy that was installed into the repository is not one.
-    others = (path for path in bundle.rest or () if not path.startswith(".opencode/"))
-    origins = {
-        path: path for path in others if not (bundle.folder / path).is_symlink() and (bundle.folder / path).is_file()
-    }
-    for path in own:
-        real = os.path.relpath((bundle.folder / path).resolve(), bundle.folder)
-        inside = [other for other in own if other.startswith(f"{real}/")] if (bundle.folder / path).is_dir() else [real]
-        origins |= {path + other.removeprefix(real): other for other in inside if (bundle.folder / other).is_file()}
-    if sum((bundle.folder / origin).stat().st_size for origin in origins.values()) > MAX_BYTES:
-        raise InputError.at(bundle.folder, f"ships more than the limit of {MAX_BYTES >> 30} GiB; ship less")
-    return {
-        path: File(
-            (bundle.folder / origin).read_bytes(),
-            bundle.authored[origin].executable
-            if origin in bundle.authored
-            else os.access(bundle.folder / origin, os.X_OK),
-        )
-        for path, origin in sorted(origins.items())
-    }
+    copy, size = {}, 0
+    for path in sorted(filter(None, [bundle.manifest_path, *bundle.authored, *bundle.generated])):
+        copy[path] = File(bundle.read(path), path in bundle.authored and bundle.authored[path].executable)
+        if (size := size + len(copy[path].data)) > MAX_BYTES:
+            raise InputError.at(bundle.folder, f"ships more than the limit of {MAX_BYTES >> 30} GiB; ship less")
+    return copy
 
 
 def rearranged(bundle: Bundle, target: Target) -> dict[str, File]:

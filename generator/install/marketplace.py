@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from string import Template
 from typing import NamedTuple
 
-from generator.bundle import scan as bundles
+from generator.bundle.marketplaces import CLAUDE
 from generator.bundle.model import Bundle
+from generator.bundle.statements import Document, local_source
 from generator.core.errors import InputError, Refused, SourceError
 from generator.core.values import Json
 from generator.install import programs
 from generator.install.record import Marketplace
-from generator.system.files import read_json
+from generator.system.files import read_text
 
 
 class Command(NamedTuple):
@@ -34,17 +35,17 @@ class State(NamedTuple):
 
 def of_project(bundle: Bundle) -> Marketplace | None:
     """Returns the project's own marketplace, if its entry installs this very folder."""
-    if not (path := bundles.marketplace(bundle.folder, bundle.name)):
+    root = next((folder for folder in (bundle.folder, *bundle.folder.parents) if (folder / CLAUDE).is_file()), None)
+    if root is None:
         return None
-    data, folder = read_json(path), path.parent.parent
-    sources = [
-        entry.get("source") for entry in data["plugins"] if isinstance(entry, dict) and entry.get("name") == bundle.name
-    ]
-    if not isinstance(sources[0], str) or (folder / sources[0]).resolve() != bundle.folder.resolve():
+    path = root / CLAUDE
+    document = Document(path, read_text(path))
+    data, source = document.values, local_source(document.object(bundle.name))
+    if source is None or (root / source).resolve() != bundle.folder:
         return None
     if not isinstance(data.get("name"), str) or not data["name"][:1].isalnum():
         raise InputError.at(path, f'name: a marketplace needs one, such as "{bundle.name}"; add it')
-    return Marketplace(data["name"], str(folder))
+    return Marketplace(data["name"], str(root))
 
 
 class Harness:

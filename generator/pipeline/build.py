@@ -1,141 +1,167 @@
-"""Turns what the sources said into every generated file.
+"""Turns the sources' results into every generated file. Nothing here knows the version.
 
 The whole is remembered, and so is each part, so that an edit pays only for the templates and libraries that it needs.
 """
 
 import functools
+import posixpath
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from generator.bundle import digest
 from generator.bundle.model import Bundle
-from generator.config import Config, Kind
-from generator.core.errors import shown
+from generator.config import SOURCE_TYPES, Plugin
+from generator.contract.model import CONTRACT
+from generator.core.documents import relative
+from generator.core.errors import InputError, Message
 from generator.core.marks import mark
-from generator.core.values import Json
-from generator.harnesses.layouts import Wiring
-from generator.sources import Reading
-from generator.system.cache import Cache, Trace
+from generator.core.values import Json, json_text, sha256
+from generator.sources.kind import Reference, kind
+from generator.sources.reading import Reading
+from generator.system.cache import Cache
 
 if TYPE_CHECKING:
-    from generator.contract.document import OwnTools
     from generator.render.templates import Templates
+    from generator.runtime.tools import Derived
 
 _ATTRIBUTES = ".gitattributes"
 
 
 class Built(NamedTuple):
-    """Everything generated, before it has a version."""
+    """Everything generated, before it has a version. Paths are relative to the plugin's folder."""
 
     files: dict[str, str]
     manifests: dict[str, Json]
+    """JSON files that state the version, which the plan adds."""
+    digests: dict[str, str]
     structure: str
+    """The hash of what is structure in the contract."""
     server: str
     """The name of the server whose tools follow the verbs."""
-    notices: list[str]
+    notices: list[tuple[str | None, str]]
+    """Each one's file and text."""
 
 
-def build(config: Config, bundle: Bundle, readings: Sequence[Reading], cache: Cache) -> Built:
-    builder = _Builder(config, bundle, readings, cache)
-    key = ["build", builder.said(*get_args(Kind)), config.is_plugin]
-    return Built(*builder.remember(key, builder.everything, reads_bundle=True))
+class Inputs(NamedTuple):
+    config_file: Path
+    plugin: Plugin
+    bundle: Bundle
+    readings: Sequence[Reading]
+    templates: Mapping[Path, bytes]
+    """The user's own, by their paths."""
+    owns_attributes: bool
+    """Whether gen may write the folder's .gitattributes. At the top of a repository that file is the user's."""
+
+
+def build(inputs: Inputs, cache: Cache) -> Built:
+    builder = _Builder(inputs, cache)
+    key = ["build", builder.results_key(inputs.readings), builder.bundle_key, inputs.owns_attributes]
+    return Built(*builder.remember(key, builder.everything))
 
 
 class _Builder:
-    def __init__(self, config: Config, bundle: Bundle, readings: Sequence[Reading], cache: Cache) -> None:
-        self.config, self.bundle, self.readings, self.cache = config, bundle, readings, cache
+    def __init__(self, inputs: Inputs, cache: Cache) -> None:
+        self.inputs, self.cache = inputs, cache
+        self.bundle = bundle = inputs.bundle
+        self.bundle_key = [bundle.manifest_path, bundle.manifest, bundle.entry, bundle.authored, inputs.plugin.targets]
 
     @functools.cached_property
     def templates(self) -> "Templates":
         from generator.render.templates import Templates
 
-        return Templates(self.config.overrides)
+        return Templates(self.inputs.templates)
 
-    def said(self, *kinds: Kind, name: str | None = None) -> list[object]:
-        """What stands in a key for the results of these sources."""
-        chosen = (one for one in self.readings if one.source.kind in kinds and name in (None, one.source.name))
-        return [(one.source, one.data.digest) for one in chosen]
+    def results_key(self, readings: Sequence[Reading]) -> list[object]:
+        return [(reading.source, reading.digest) for reading in readings]
 
-    def remember(self, key: Sequence[object], compute: Callable[[], Any], reads_bundle: bool = False) -> Any:
-        config, bundle = self.config, self.bundle
-
-        def traced(trace: Trace) -> Any:
-            if config.overrides:
-                trace.glob(config.overrides, "**")
-                trace.file(config.overrides)
-            value = compute()
-            if reads_bundle and any(self.cache.changed_in_this_run(f"{bundle.folder}/{p}") for p in bundle.authored):
-                trace.unknown()
-            return value
-
-        state = (
-            [bundle.manifest_path, bundle.manifest, bundle.entry, bundle.authored, config.targets]
-            if reads_bundle
-            else []
-        )
-        return self.cache.remember([*key, bundle.name, config.templates, *state], config.root, traced).value()
+    def remember(self, key: Sequence[object], compute: Callable[[], Any]) -> Any:
+        overrides = [(path.parts[-3:], sha256(data)) for path, data in self.inputs.templates.items()]
+        return self.cache.remember([*key, self.bundle.name, overrides], compute)
 
     def everything(self) -> Built:
-        from generator.contract import document as contract
+        from generator.contract import changes, document
+        from generator.harnesses import skills
 
-        read: dict[Kind, Json] = {kind: {} for kind in get_args(Kind)}
-        for one in self.readings:
-            read[one.source.kind][one.source.name] = one.data.value()
-        tools = contract.own_tools(self.config, self.bundle.name, read)
-        key: list[object] = ["wiring", self.said("cli"), tools.server]
-        (wired, manifests, notices), requirements = self.remember(key, lambda: self._wiring(tools), reads_bundle=True)
-        files, structure = contract.files(self.bundle.name, read, tools, requirements)
-        for key, stem, values in self._references(read, tools):
-            files |= self.remember([stem, key], functools.partial(self._pages, stem, values))
-        files |= wired
-        # At the top of a repository that file is the user's, and `init` adds to it.
-        if not self.config.is_plugin and _ATTRIBUTES not in self.bundle.authored:
-            values = {"mark": mark(_ATTRIBUTES), "paths": sorted({*files, *manifests})}
-            files[_ATTRIBUTES] = self.remember([values], lambda: self.templates.render("gitattributes.j2", **values))
-        notices += self._dead_links(files)
-        return Built(files, manifests, structure, tools.server, [*contract.without_effect(read["cli"]), *notices])
+        bundle, readings = self.bundle, self.inputs.readings
+        folder = skills.references_folder(bundle)
+        entries: dict[str, Json] = {name: {} for name in SOURCE_TYPES}
+        files: dict[str, str] = {}
+        for source, result in ((reading.source, reading.result()) for reading in readings):
+            entries[source.kind][source.name] = kind(source.kind).entry(source.name, result, folder)
+            files |= kind(source.kind).files(source.name, result)
+        try:
+            server, tools = document.own_tools(bundle.name, entries)
+        except ValueError as error:
+            raise InputError.at(self.inputs.config_file, str(error)) from None
+        key: list[object] = ["wiring", self.results_key([one for one in readings if one.source.kind == "cli"]), server]
+        wired, manifests, notices, requirements = self.remember(
+            [*key, self.bundle_key], lambda: self._wiring(server, tools)
+        )
+        contract = document.assembled(bundle.name, entries, server, tools, requirements)
+        files |= {CONTRACT: json_text(contract), **dict(self._pages(folder, tools)), **wired}
+        files |= self._attributes([*files, *manifests], requirements)
+        digests = {path: digest.of_file(path, text.encode()) for path, text in files.items()}
+        digests |= {path: digest.of_values({"name": bundle.name} | values) for path, values in manifests.items()}
+        notices = [
+            *((None, text) for text in document.without_effect(entries["cli"])),
+            *notices,
+            *self._dead_links(posixpath.dirname(folder), files),
+        ]
+        return Built(files, manifests, digests, changes.structure(contract), server, notices)
 
-    def _dead_links(self, files: Mapping[str, str]) -> list[str]:
-        folder = f"skills/{self.bundle.name}"
-        skill = self.bundle.folder / folder / "SKILL.md"
-        text = skill.read_text("utf-8", "replace") if f"{folder}/SKILL.md" in self.bundle.authored else ""
-        linked = {f"{folder}/{path}" for path in re.findall(r"\]\((references/[\w.-]+\.md)\)", text)}
-        dead = sorted(linked - {*files, *self.bundle.authored})
-        return [f"{folder}/SKILL.md links to {path}, which is not in the plugin; correct the link" for path in dead]
-
-    def _wiring(self, tools: "OwnTools") -> tuple[Wiring, list[Json]]:
+    def _wiring(self, server: str, tools: "Sequence[Derived]") -> list[object]:
+        from generator.contract.document import variables_of
         from generator.harnesses.compile import wire
         from generator.harnesses.requirements import declared
 
-        listed = [one.tool for one in tools.derived]
-        wiring = wire(self.bundle, self.config.targets, listed, tools.server, self.templates, tools.variables)
-        # These are remembered, so they cannot be relative to this run's working folder.
-        notices = [
-            str(notice).replace(shown(self.bundle.folder) + "/", f"{self.config.plugin}/") for notice in wiring.notices
-        ]
-        return wiring._replace(notices=notices), declared(self.bundle.manifest)
+        listed, variables = [one.tool for one in tools], variables_of(tools)
+        wiring = wire(self.bundle, self.inputs.plugin.targets, listed, server, self.templates, variables)
+        return [wiring.files, wiring.manifests, [*map(self._stored, wiring.notices)], declared(self.bundle.manifest)]
 
-    def _references(self, read: Mapping[Kind, Json], tools: "OwnTools") -> Iterator[tuple[list[object], str, Json]]:
-        """Each one's key, the stem of its name, and its template's values."""
-        from generator.sources.cli import reference as cli_reference
-        from generator.sources.mcp import reference as mcp_reference
+    def _stored(self, notice: Message) -> tuple[str | None, str]:
+        return relative(notice.file, self.bundle.folder) if notice.file else None, notice.text
 
-        if read["cli"]:
-            yield self.said("cli"), "cli", cli_reference.page_values(read["cli"], tools.derived)
-        if read["mcp"]:
-            yield self.said("mcp"), "mcp", mcp_reference.page_values(read["mcp"])
-        for package, report in read["api"].items():
-            yield self.said("api", name=package), f"{package}.api", {"package": package, "report": report}
-        if sources := [source for source in self.config.sources if source.kind == "scripts"]:
-            scripts = {one.name: read["scripts"][one.name] | {"command": shlex.join(one.command)} for one in sources}
-            yield self.said("scripts"), "scripts", {"scripts": scripts}
+    def _pages(self, folder: str, tools: "Sequence[Derived]") -> Iterator[tuple[str, str]]:
+        def render(reference: Reference) -> dict[str, str]:
+            from generator.render import pages
 
-    def _pages(self, stem: str, values: Json) -> dict[str, str]:
-        from generator.contract import document as contract
-        from generator.render import pages
+            text = self.templates.render(reference.template, plugin=self.bundle.name, **reference.values())
+            return pages.split(reference.stem, text, self.templates)
 
-        text = self.templates.render(f"{stem.rpartition('.')[2]}.md.j2", plugin=self.bundle.name, **values)
-        split = pages.split(stem, text, self.templates)
-        paths = {contract.reference(self.bundle.name, name): page for name, page in split.items()}
-        return {path: f"<!-- {mark(path)} -->\n{page}" for path, page in paths.items()}
+        for name in dict.fromkeys(reading.source.kind for reading in self.inputs.readings):
+            readings = {one.source.name: one for one in self.inputs.readings if one.source.kind == name}
+            for reference in kind(name).references([(one.source, one.result()) for one in readings.values()], tools):
+                key = ["pages", reference.stem, self.results_key([readings[one] for one in reference.sources])]
+                for file, page in self.remember(key, functools.partial(render, reference)).items():
+                    yield f"{folder}/{file}", f"<!-- {mark(f'{folder}/{file}')} -->\n{page}"
+
+    def _attributes(self, generated: Sequence[str], requirements: Sequence[Json]) -> dict[str, str]:
+        """Marks the generated files, and keeps a CRLF checkout from breaking the #! line of scripts."""
+        bundle = self.bundle
+
+        def render(path: str, marked: Sequence[str], scripts: Sequence[str]) -> str:
+            values = {"mark": mark(path), "paths": sorted(marked), "scripts": sorted(scripts)}
+            return str(self.remember([values], lambda: self.templates.render("gitattributes.j2", **values)))
+
+        if self.inputs.owns_attributes and _ATTRIBUTES not in bundle.authored:
+            return {_ATTRIBUTES: render(_ATTRIBUTES, generated, bundle.scripts)}
+        # Beside the user's own file, only the scripts that we have a harness start get one, in their folders.
+        started = {posixpath.normpath(one.get("handler") or one.get("path", "")) for one in requirements}
+        has_tools = "runtime/serve.py" in generated
+        by_file: dict[str, list[str]] = {}
+        for script in (path for path in bundle.scripts if path in started or (has_tools and path.startswith("bin/"))):
+            by_file.setdefault(posixpath.join(posixpath.dirname(script), _ATTRIBUTES), []).append(script)
+        return {
+            path: render(path, (), [posixpath.basename(script) for script in scripts])
+            for path, scripts in by_file.items()
+            if path != _ATTRIBUTES and path not in bundle.authored
+        }
+
+    def _dead_links(self, skill_folder: str, files: Mapping[str, str]) -> Iterator[tuple[None, str]]:
+        skill = posixpath.join(skill_folder, "SKILL.md")
+        text = self.bundle.read(skill).decode(errors="replace") if skill in self.bundle.authored else ""
+        linked = {posixpath.join(skill_folder, path) for path in re.findall(r"\]\((references/[\w.-]+\.md)\)", text)}
+        for path in sorted(linked - {*files, *self.bundle.authored, *self.bundle.excluded}):
+            yield None, f"{skill} links to {path}, which is not in the plugin; correct the link"

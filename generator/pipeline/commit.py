@@ -1,126 +1,139 @@
 """gen and check from a git hook: they describe what is being committed, not the working tree."""
 
 import contextlib
+import functools
 import os
-import posixpath
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from generator import config, sources
-from generator.bundle import manifest
-from generator.bundle.copies import MARKETPLACE
-from generator.cli import output
-from generator.config import Config
-from generator.core.errors import Failure, shown
-from generator.pipeline import plan as planning
-from generator.pipeline import steps as pipeline
-from generator.pipeline.plan import Plan, Reader
-from generator.system import files, globs
+from generator import config
+from generator.config import ApiSource, CliSource, Project, Source
+from generator.core import globs
+from generator.core.errors import Failure, Message, Refused
+from generator.pipeline import content, steps
+from generator.pipeline.plan import Plan
+from generator.system import files
+from generator.system import tree as trees
 from generator.system.cache import Cache
 from generator.system.files import Edit
-from generator.system.git import Repo, require_repo
-from generator.versioning import version
-from generator.versioning.history import History
+from generator.system.git import Repo, open_repo, require_repo
+
+Hook = Literal["git", "pre-commit"]
+"""Git's own hook stages the result. The pre-commit framework has put unstaged edits aside, and could lose them if the
+index moved, so under it nothing is staged."""
+
+# Where hook managers keep the unstaged part of a partly staged file while hooks run.
+_HIDDEN_EDITS = ("info/lefthook-unstaged.patch", "lint-staged_unstaged.patch")
+PENDING_MERGE = "plugin-gen-merge"
 
 
-def describe(start: Path, cache: Cache, options: pipeline.Options, staged: bool) -> Plan | None:
-    """Plan for the index, and stage the result; None if the commit does not concern the plugin.
+class Outcome(NamedTuple):
+    plans: Sequence[Plan]
+    notices: Sequence[Message]
 
-    Without `staged`, plan for the tracked files and stage nothing: the pre-commit framework has put the unstaged
-    edits aside, and could lose them if the index moved.
-    """
-    repo = require_repo(start, "a hook")._replace(tracked_only=True)
-    if not staged:
-        settings = config.find(start, cache)
-    elif found := config.nearest(start, cache, lambda files: repo.blobs(f":{repo.relative(file)}" for file in files)):
-        settings = found
+
+def describe(starts: Sequence[Path], cache: Cache, options: steps.Options, hook: Hook) -> Outcome:
+    """Plan for each of a repository's projects, and then apply all of the plans or none."""
+    repo = require_repo(open_repo(starts[0]), "a hook")
+    staged = repo.staged_tree()
+    tree = trees.committed(repo, staged) if hook == "git" else trees.working(repo.top, untracked=False)
+    changed = functools.cache(lambda: repo.changed_paths(repo.head, staged) if repo.head else tree.paths)
+    plans: list[Plan] = []
+    notices = []
+    with contextlib.ExitStack() as locks:
+        for start in starts:
+            if not (project := config.nearest(start, cache, lambda file: tree.get(tree.relative(file)))):
+                notices.append(
+                    Message(None, f"this commit has no config for {start}, so no plugin was regenerated there")
+                )
+            elif project.root not in (plan.run.project.root for plan in plans):
+                locks.enter_context(files.locked(project.root))
+                try:
+                    plans.append(steps.make_plan(content.start(project, cache, tree), options, changed))
+                except Failure as failure:
+                    # Someone who only writes the docs may not have the project's dependencies.
+                    if hook != "git" or repo.incoming or any(map(_concerns(project, tree), changed())):
+                        raise
+                    first = failure.messages[0]
+                    notices.append(
+                        first._replace(text=f"{first.text}\n  (this commit cannot change the plugin, so it goes on)")
+                    )
+        if not options.checking:
+            _apply(plans, repo, tree, hook)
+    # A plugin that does not move says nothing, unless the hook has kept something from it.
+    for plugin in (plugin for plan in plans for plugin in plan.plugins):
+        notices += plugin.notices if plugin.stale else plugin.content.withheld
+    return Outcome(plans, notices)
+
+
+def prepare_merge(repo: Repo, outcome: Outcome) -> bool:
+    """Returns whether `finish_merge` must amend the merge, since git commits the tree from before the hook."""
+    marker = repo.git_dir / PENDING_MERGE
+    marker.unlink(missing_ok=True)
+    if any(plan.stale for plan in outcome.plans):
+        marker.write_text(f"{repo.head} {repo.staged_tree()}")
+    return marker.exists()
+
+
+def finish_merge(repo: Repo) -> None:
+    """Put the files that were staged for a merge into its commit. A fast-forward is never touched."""
+    marker = repo.git_dir / PENDING_MERGE
+    with contextlib.suppress(FileNotFoundError):
+        parent, tree = marker.read_text().split()
+        marker.unlink()
+        if repo.find_commit("HEAD^2") and (repo.find_commit("HEAD^"), repo.staged_tree()) == (parent, tree):
+            repo.amend_head(tree)
+
+
+def _apply(plans: Sequence[Plan], repo: Repo, tree: trees.Tree, hook: Hook) -> None:
+    def edits(read: Callable[[str], bytes | None]) -> list[Edit]:
+        return [edit for plan in plans for edit in plan.edits(read)]
+
+    def in_index(index: Repo) -> list[Edit]:
+        return edits(lambda path: index.blob(f":{path}"))
+
+    if not any(plan.stale for plan in plans):
+        return
+    on_disk = [edit for plan in plans for edit in plan.on_disk()]
+    indexes = [(index, in_index(index)) for index in (repo, repo.waiting_index()) if index and hook == "git"]
+    _refuse_hidden_edits(repo, on_disk)
+    files.apply(repo.top, on_disk)
+    for index, staged in indexes:
+        index.stage({edit.path: edit.after for edit in staged}, tree.modes)
+
+
+def _refuse_hidden_edits(repo: Repo, edits: Sequence[Edit]) -> None:
+    """A manager cannot put unstaged edits back into a file that a hook has changed, and leaves them in a stash."""
+    saved = [folder / name for name in _HIDDEN_EDITS for folder in {repo.git_dir, repo.common_dir}]
+    # Git quotes a path that is not ASCII, and writes its bytes in octal.
+    patches = b"".join(filter(None, map(files.current, saved))).replace(b'+++ "', b"+++ ")
+    patches = re.sub(rb"\\([0-3][0-7]{2})", lambda octal: bytes([int(octal[1], 8)]), patches)
+    for edit in edits:
+        if os.fsencode(f"+++ b/{edit.path}") in patches:
+            remedy = "stage all of this file or none of it, and commit again"
+            raise Refused.at(repo.top / edit.path, f"gen must edit it, and could lose its unstaged part; {remedy}")
+
+
+def _concerns(project: Project, tree: trees.Tree) -> Callable[[str], object]:
+    """A test of whether a change to a path could change the plugin, which needs no source to be read."""
+    plugin = project.plugin
+    patterns = [project.file.name, plugin.folder, *filter(None, [plugin.templates])]
+    patterns += [pattern for source in plugin.sources for pattern in _watched(source)]
+    places = [tree.relative(project.root / pattern) for pattern in patterns]
+    return globs.matcher(
+        [*places, *map(tree.resolve, places), "**/*marketplace.json", *(p for p in patterns if p[:2] == "**")]
+    )
+
+
+def _watched(source: Source) -> list[str]:
+    inputs = source.execution.inputs
+    if isinstance(source, ApiSource) and not source.command:
+        return ["**/*.py", "**/*.pyi"]
+    if isinstance(source, CliSource):
+        words = [*filter(None, [source.spec, source.messages]), *source.help, *(["**/*.py"] if source.parser else [])]
+        inputs = inputs if source.parser or source.help else ()
     else:
-        output.notice(f"this commit has no config for {start}, so no plugin was regenerated there")
-        return None
-    prefix = repo.relative(settings.home)
-    concerns = _matcher(settings, repo)
-    if staged and not _is_due(settings, repo, cache, concerns):
-        return None
-    with files.locked(settings.home), contextlib.ExitStack() as stack:
-        view = repo
-        differing = repo.differing()
-        if any(map(concerns, differing)):
-            from generator.system import snapshot
-
-            edited = [] if staged else [path for path, tag in differing.items() if tag == "C"]
-            view = stack.enter_context(snapshot.of_index(repo, edited))
-        try:
-            plan = pipeline.plan(
-                settings._replace(root=view.top / prefix), cache, options, view, _in_index(view, prefix)
-            )
-        except Failure as failure:
-            raise _in_real_paths(failure, view, repo) from None
-        if plan.edits and not options.checking:
-            _apply(plan, settings.home, repo, prefix, staged)
-    return plan
-
-
-def _matcher(settings: Config, repo: Repo) -> Callable[[str], bool]:
-    """Whether a path, from the top of the repository, could change the plugin."""
-    patterns = [settings.file.name, settings.plugin, *filter(None, [settings.templates])]
-    patterns += [pattern for source in settings.sources for pattern in sources.watched(source)]
-    # A source that declares no inputs may read anything, also above the project.
-    if sources.ANYTHING in patterns:
-        return lambda path: True
-    places = {repo.relative(place) for p in patterns for place in (settings.home / p, (settings.home / p).resolve())}
-    matchers = [globs.matcher(p) for p in {*places, f"**/{MARKETPLACE}", "**/.gitignore", "**/.gitattributes"}]
-
-    def concerns(path: str) -> bool:
-        # A submodule or a link changes as one path, whatever is watched inside it.
-        is_folder = any(place.startswith(f"{path}/") for place in places) or os.path.isdir(f"{repo.top}/{path}")
-        return is_folder or any(matcher.fullmatch(path) for matcher in matchers)
-
-    return concerns
-
-
-def _is_due(settings: Config, repo: Repo, cache: Cache, concerns: Callable[[str], bool]) -> bool:
-    if repo.head is None or (repo.git_dir / "MERGE_HEAD").exists():
-        return True
-    if any(map(concerns, repo.paths("diff-index", "--cached", "--name-only", "-z", repo.head))):
-        return True
-    # A clean merge runs no pre-commit hook, and can bring a number that this branch has used.
-    past = History(repo, settings.folder, cache).of_commit(repo.head)
-    return past.tip is not None and not settings.base and version.reused(past.tip, past)
-
-
-def _in_index(repo: Repo, prefix: str) -> Reader:
-    return lambda paths: repo.blobs(":" + posixpath.normpath(f"{prefix}/{path}") for path in paths)
-
-
-def _in_real_paths(failure: Failure, view: Repo, repo: Repo) -> Failure:
-    if view is repo:
-        return failure
-    messages = [
-        str(message).replace(shown(view.top), shown(repo.top)).removeprefix("./") for message in failure.messages
-    ]
-    messages[-1] += "\n  (the hook reads what is being committed, without unstaged edits or untracked files)"
-    return type(failure)(*messages)
-
-
-def _apply(plan: Plan, home: Path, repo: Repo, prefix: str, staged: bool) -> None:
-    indexes = [repo] if staged else []
-    # `git commit PATH` gives hooks a throwaway index. The real one waits as the lock file.
-    if staged and os.path.basename(os.environ.get("GIT_INDEX_FILE", "")).startswith("next-index-"):
-        indexes.append(repo._replace(index_file=str(repo.git_dir / "index.lock")))
-    changes = [(index, _carried(plan, _in_index(index, prefix))) for index in indexes]
-    files.apply(home, _carried(plan, pipeline.on_disk(home)))
-    for index, edits in changes:
-        index.stage({posixpath.normpath(f"{prefix}/{edit.path}"): edit.after for edit in edits})
-
-
-def _carried(plan: Plan, read: Reader) -> list[Edit]:
-    """The commit's edits, made to another copy of the same files, which keeps the user's work in them."""
-    copies = plan.scan.copies
-    contents = read([plan.path(copy.path) for copy in copies])
-    record = manifest.stored_record(contents[-1])
-    raised = record and version.raised_above(record, plan.record.version)
-    # A file that is half typed is left as it is.
-    copies = [] if raised else [copy for copy, data in zip(copies, contents, strict=True) if manifest.stored(data)]
-    stale = set(plan.stale)
-    edits = planning.edits(plan._replace(scan=plan.scan._replace(copies=copies)), read)
-    return [edit for edit in edits if edit.path in stale]
+        words = list(source.command)
+    return ["**"] if inputs is None else [*inputs, *(word for word in words if word != ".")]

@@ -1,77 +1,139 @@
-"""A plan: the generated files and the version, and the edits that bring some copy of the project to them."""
+"""A plan: each plugin's content and version, and the edits that bring some copy of the project to them."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from generator.bundle.manifest import Record
-from generator.bundle.scan import Scan
-from generator.contract.model import CONTRACT, Change
-from generator.core.documents import relative
-from generator.core.errors import InputError
+from generator.bundle import manifest, statements
+from generator.bundle.statements import Document, Setting
+from generator.contract.model import CONTRACT
+from generator.core.errors import InputError, Message
 from generator.core.marks import marked_as
 from generator.core.values import json_text
-from generator.pipeline.build import Built
+from generator.pipeline.content import Content, Run
+from generator.pipeline.decision import Decision
+from generator.system import files
 from generator.system.files import TEMPORARY, Edit
-
-Reader = Callable[[Sequence[str]], Sequence[bytes | None]]
-"""Gives the content of files, by their paths from the project's root."""
+from generator.versioning import version
 
 
-class Plan(NamedTuple):
-    root: Path
-    home: Path
-    """The project's real folder, while `root` may be the hook's copy."""
-    scan: Scan
-    built: Built
-    record: Record
-    changes: Callable[[], Sequence[Change]]
-    """Since the recorded digest, as far as that can be told."""
-    notices: Sequence[str]
-    edits: Sequence[Edit] = ()
+class PluginPlan(NamedTuple):
+    """What is stale in one plugin. Paths are those of the tree."""
+
+    content: Content
+    decision: Decision
+    writes: Mapping[str, bytes | None]
+    """The new content of generated files, or None for one that is obsolete."""
+    settings: Mapping[str, Sequence[Setting]]
+    """The values to put into authored files. The record's file comes last."""
+
+    @property
+    def name(self) -> str:
+        return self.content.scan.bundle.name
 
     @property
     def stale(self) -> list[str]:
-        return [edit.path for edit in self.edits]
+        return [*self.writes, *self.settings]
 
-    def path(self, file: Path) -> str:
-        return relative(file, self.root)
-
-
-def edits(plan: Plan, read: Reader) -> list[Edit]:
-    """The authored manifest comes last: until it lands, the next run makes the same one bump."""
-    bundle = plan.scan.bundle
-    prefix = f"{plan.path(bundle.folder)}/".removeprefix("./")
-    wanted: dict[str, str | None] = dict.fromkeys(bundle.generated)
-    wanted |= plan.built.files
-    for name, values in plan.built.manifests.items():
-        wanted[name] = json_text({"name": bundle.name, "version": plan.record.version} | values)
-    found = []
-    for (name, text), before in zip(wanted.items(), read([prefix + name for name in wanted]), strict=True):
-        after = None if text is None else text.encode()
-        if after == (before and before.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")):
-            continue
-        if before and before.strip() and not (name.endswith(TEMPORARY) or marked_as(name, before)):
-            if after is None:
-                continue
-            _refuse_authored(plan, name)
-        found.append(Edit(prefix + name, before, after))
-    # Deletions go first: on a disk that ignores case, one may be of a file that is then written.
-    found.sort(key=lambda edit: edit.after is not None)
-    paths = [plan.path(copy.path) for copy in plan.scan.copies]
-    for path, copy, before in zip(paths, plan.scan.copies, read(paths), strict=True):
-        if before is None:
-            continue
-        after = (copy if before == copy.data else copy.holding(before)).stamped(plan.record).encode()
-        if after != before:
-            found.append(Edit(path, before, after))
-    return found
+    @property
+    def notices(self) -> list[Message]:
+        return [*self.content.withheld, *self.content.notices, *self.decision.notices]
 
 
-def _refuse_authored(plan: Plan, name: str) -> None:
-    if name == CONTRACT and plan.scan.record.digest:
-        return  # every run that recorded a digest wrote it, whatever has become of it since
-    raise InputError.at(
-        plan.scan.bundle.folder / name,
-        "gen needs this path, but did not write the file that is there; rename or delete it, then run again",
-    )
+class Plan(NamedTuple):
+    run: Run
+    plugins: Sequence[PluginPlan]
+
+    @property
+    def stale(self) -> list[str]:
+        return list(dict.fromkeys(path for plugin in self.plugins for path in plugin.stale))
+
+    def edits(self, read: Callable[[str], bytes | None]) -> list[Edit]:
+        """The edits to one copy of the files, such as the disk's or the index's, which keep the user's work in it.
+
+        The records come last: until they land, the next run makes the same one bump.
+        """
+        writes = [Edit(path, read(path), data) for plugin in self.plugins for path, data in plugin.writes.items()]
+        for edit in writes:
+            if _is_authored(edit.path, edit.before) and edit.before != self.run.tree.get(edit.path):
+                raise _in_the_way(self.run, edit.path)
+        # Deletions go first: on a disk that ignores case, one may be of a file that is then written.
+        edits = sorted(writes, key=lambda edit: edit.after is not None)
+        settings: dict[str, list[Setting]] = {}
+        parse = functools.cache(lambda path: self._parsed(path, read(path)))
+        for plugin in self.plugins:
+            holder = plugin.content.scan.holder
+            copy = plugin.settings and parse(holder.file)[1]
+            if not (copy and _is_raised_above(manifest.record(copy.object(holder.entry)), plugin.decision)):
+                for path, wanted in plugin.settings.items():
+                    settings.setdefault(path, []).extend(wanted)
+        holders = {plugin.content.scan.holder.file for plugin in self.plugins}
+        for path in sorted(settings, key=holders.__contains__):
+            before, document = parse(path)
+            if document:
+                edits.append(Edit(path, before, document.edited(settings[path]).encode()))
+        return [edit for edit in edits if edit.before != edit.after]
+
+    def _parsed(self, path: str, data: bytes | None) -> tuple[bytes | None, Document | None]:
+        """A copy that is missing or half typed is left as it is."""
+        try:
+            return data, self.run.documents.parse(path, data) if data else None
+        except InputError:
+            return data, None
+
+    def on_disk(self) -> list[Edit]:
+        return self.edits(lambda path: files.current(self.run.tree.top / path))
+
+
+def for_plugin(run: Run, content: Content, decision: Decision, is_commit: bool) -> PluginPlan:
+    writes = dict(_writes(run, content, decision.record.version, is_commit))
+    scanned, record = content.scan, decision.record
+    wanted: dict[str, list[Setting]] = {}
+    for place in scanned.others:
+        wanted.setdefault(place.file, []).append(Setting(place.entry, ["version"], record.version))
+    file, entry = scanned.holder
+    own = [*scanned.additions, *statements.recording(entry, run.documents[file].object(entry), record)]
+    stale = {path: each for path, each in wanted.items() if _lacks(run.documents[path], each)}
+    # A release tool's commit passes as it is.
+    if _lacks(run.documents[file], scanned.additions if decision.stands and not (writes or stale) else own):
+        stale[file] = [*stale.pop(file, ()), *own]
+    return PluginPlan(content, decision, writes, stale)
+
+
+def _lacks(document: Document, settings: Sequence[Setting]) -> bool:
+    return bool(document.sides) or any(map(document.lacks, settings))
+
+
+def _writes(run: Run, content: Content, number: str, is_commit: bool) -> Iterator[tuple[str, bytes | None]]:
+    scanned, built, tree = content.scan, content.built, run.tree
+    regenerated = content.regenerated
+    texts = {path: built.files.get(path) for path in regenerated if path not in built.manifests}
+    if any(not path.endswith(TEMPORARY) for path in regenerated) and CONTRACT in built.files:
+        texts[CONTRACT] = built.files[CONTRACT]  # it says which plugin-gen wrote the others
+    for path, values in built.manifests.items():
+        texts[path] = json_text({"name": scanned.bundle.name, "version": number} | values)
+    for name, text in texts.items():
+        path, after = scanned.path(name), None if text is None else text.encode()
+        before = tree.get(path)
+        if before is None and not is_commit:  # git may be ignoring it
+            before = files.current(tree.top / path)
+        # Every run that recorded a digest wrote the contract, whatever has become of it since.
+        if after is not None and _is_authored(path, before) and not (name == CONTRACT and scanned.record.digest):
+            raise _in_the_way(run, path)
+        if before != after:
+            yield path, after
+
+
+def _is_authored(path: str, data: bytes | None) -> bool:
+    return bool(data and data.strip() and not (path.endswith(TEMPORARY) or marked_as(path, data)))
+
+
+def _in_the_way(run: Run, path: str) -> InputError:
+    cause = "gen needs this path, but did not write the file that is there; rename or delete it, then run again"
+    return InputError.at(run.tree.top / path, cause)
+
+
+def _is_raised_above(record: manifest.Record, decision: Decision) -> bool:
+    """Whether a copy holds a version that was set by hand, and that the plan would undo."""
+    raised = record.version if record.by_hand else record.raised
+    return raised not in (None, decision.before.raised) and version.is_above(raised or "", [decision.record.version])

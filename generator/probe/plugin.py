@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from generator import config
+from generator.bundle import scan
 from generator.bundle.model import Bundle
 from generator.core.values import Json, json_text
 from generator.harnesses.requirements import NAMESPACE, parsed
@@ -37,9 +38,9 @@ def generate(folder: Path, target: Target) -> Bundle:
         folder, edits + [Edit(f"plugin/handlers/{role}", None, program, True) for role in ("signal", "gate", "program")]
     )
     cache = Cache(enabled=False)
-    settings = config.find(folder, cache)._replace(targets=cast(Any, [target]))
-    pipeline.run(settings, cache)
-    return pipeline.plan(settings, cache).scan.bundle
+    project = config.find(folder, cache)
+    pipeline.run(project._replace(plugin=project.plugin._replace(targets=cast(Any, [target]))), cache)
+    return scan.standalone(folder / "plugin").bundle
 
 
 def full_name(target: Target, tool: str) -> str:

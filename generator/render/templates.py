@@ -2,20 +2,20 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 
-from generator.core.errors import InputError, shown, suggestion
+from generator.core.documents import text_of
+from generator.core.errors import InputError, suggestion
 from generator.core.resources import TEMPLATES
-from generator.system.files import read_text
 
 
 class Templates:
-    def __init__(self, overrides: Path | None = None) -> None:
-        self._folders = [overrides, TEMPLATES] if overrides else [TEMPLATES]
-        if overrides and not overrides.is_dir():
-            raise InputError.at(overrides, "no such folder; create it, or remove `templates` from the config")
+    def __init__(self, overrides: Mapping[Path, bytes] = {}) -> None:
+        """`overrides` holds the user's own templates, which replace ours of the same name."""
+        self._overrides = overrides
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(self._load),
             undefined=jinja2.StrictUndefined,
@@ -23,29 +23,34 @@ class Templates:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._jinja.filters.update(line=line, code=code, fence=fence, quoted=quoted)
+        self._jinja.filters.update(
+            line=line, code=code, fence=fence, quoted=quoted, attribute_pattern=attribute_pattern
+        )
 
     def render(self, template: str, /, **values: object) -> str:
         """Returns the text with one final newline and no trailing spaces, which whitespace hooks would remove."""
         try:
             text = self._jinja.get_template(template).render(values)
         except jinja2.TemplateSyntaxError as error:
-            raise InputError(f"{error.filename}: line {error.lineno}: {error.message}; correct the template") from None
+            cause = f"line {error.lineno}: {error.message}; correct the template"
+            raise InputError.at(self._path(error.name or template), cause) from None
         except Exception as error:
-            if len(self._folders) == 1 or isinstance(error, InputError):
+            if not self._overrides or isinstance(error, InputError):
                 raise
             raise InputError.at(self._path(template), f"{error}; correct the template") from None
         return "\n".join(row.rstrip() for row in text.split("\n")).strip("\n") + "\n"
 
     def _path(self, name: str) -> Path:
-        for folder in self._folders:
-            if (folder / name).is_file():
-                return folder / name
+        own = sorted(
+            (path for path in self._overrides if path.as_posix().endswith(f"/{name}")), key=lambda p: len(p.parts)
+        )
+        if own or (TEMPLATES / name).is_file():
+            return own[0] if own else TEMPLATES / name
         raise InputError(f'no template is called "{name}"; {suggestion(name, (p.name for p in TEMPLATES.iterdir()))}')
 
-    def _load(self, name: str) -> tuple[str, str, None]:
+    def _load(self, name: str) -> str:
         path = self._path(name)
-        return read_text(path), shown(path), None
+        return text_of(self._overrides[path] if path in self._overrides else path.read_bytes(), path)
 
 
 def line(text: str) -> str:
@@ -65,6 +70,12 @@ def fence(text: str, language: str = "text") -> str:
     """Returns a fenced block that the text cannot close."""
     ticks = _ticks(text, 3)
     return f"{ticks}{language}\n{_CONTROL.sub('', text).strip(chr(10))}\n{ticks}"
+
+
+def attribute_pattern(path: str) -> str:
+    """Returns the pattern for one path in a .gitattributes file."""
+    pattern = "/" + re.sub(r"[*?[\\]", r"\\\g<0>", path)
+    return quoted(pattern) if re.search(r'[ "]', pattern) else pattern
 
 
 def quoted(value: object) -> str:

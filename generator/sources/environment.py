@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from generator.config import Config, Source
 from generator.core.errors import InputError
-from generator.sources import interpreter
+from generator.sources.workspace import Workspace
+from generator.system import disk
 
 FIXED = {
     "COLUMNS": "80",
@@ -15,6 +15,8 @@ FIXED = {
     "TERM": "dumb",
     "LANG": "C.UTF-8",
     "TZ": "UTC",
+    "USER": "somebody",
+    "LOGNAME": "somebody",
     "PYTHONUTF8": "1",
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
@@ -51,50 +53,60 @@ _UNDER_HOME = {
 _REFERENCE = r"\$\{(\w+)\}"
 
 
-def inherited(source: Source, config: Config) -> dict[str, str]:
+def key(workspace: Workspace) -> object:
+    """All about this machine's environment that could change a source's result."""
+    return [search_path(workspace), inherited(workspace)]
+
+
+def inherited(workspace: Workspace) -> dict[str, str]:
     """All that a source gets from this machine's environment, apart from PATH."""
-    found = {name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)}
-    found |= managers()
-    for key, value in source.env.items():
+    passed = {name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)} | managers()
+    for variable, value in workspace.source.execution.env.items():
         for name in re.findall(_REFERENCE, value):
             if name not in os.environ:
-                raise InputError.at(config.file, f"{source.label}.env.{key}: ${name} is not set; export it")
-            found[name] = os.environ[name]
-    return found
+                raise InputError(workspace.message(f"${name} is not set; export it", f"env.{variable}"))
+            passed[name] = os.environ[name]
+    return passed
 
 
 def managers() -> dict[str, str]:
     """What a version manager's shim needs in order to start a program under another HOME."""
     defaults = {name: os.path.expanduser(f"~/{folder}") for name, folder in _UNDER_HOME.items()}
-    found = {name: os.environ.get(name, folder) for name, folder in defaults.items()}
-    return {name: folder for name, folder in found.items() if os.path.isdir(folder)}
+    folders = {name: os.environ.get(name, folder) for name, folder in defaults.items()}
+    return {name: folder for name, folder in folders.items() if os.path.isdir(folder)}
 
 
-def search_path(config: Config) -> str:
+def search_path(workspace: Workspace) -> list[str]:
     # Git puts its own folder first while a hook runs.
     folders = [folder for folder in os.get_exec_path() if folder != os.environ.get("GIT_EXEC_PATH")]
-    return os.pathsep.join([str(interpreter.find(config).parent), *folders])
+    return [str(workspace.python.parent), *folders]
 
 
-def variables(source: Source, config: Config, home: str) -> dict[str, str]:
-    passed = inherited(source, config)
+def checkout_path(workspace: Workspace) -> str:
+    """PATH, with each folder of the project's own taken from the checkout."""
+    top, copy = os.path.join(workspace.tree.top, ""), os.path.join(workspace.top(), "")
+    python, *folders = search_path(workspace)
+    for number, folder in enumerate(folders):
+        if f"{folder}{os.sep}".startswith(top) and not disk.is_environment(os.path.dirname(folder)):
+            folders[number] = copy + folder[len(top) :]
+    return os.pathsep.join([python, *folders])
+
+
+def variables(workspace: Workspace, home: str) -> dict[str, str]:
+    passed, root, written = inherited(workspace), workspace.root(), workspace.source.execution.env
+    # Our sitecustomize module comes first, and then the project, which therefore need not be installed.
+    import_path = [Path(__file__).with_name("startup"), *filter(Path.is_dir, [root / "src", root])]
     return {
         **passed,
         **FIXED,
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
-        "PATH": search_path(config),
-        "PYTHONPATH": os.pathsep.join(map(str, import_path(config))),
-        **{key: re.sub(_REFERENCE, lambda name: passed[name[1]], value) for key, value in source.env.items()},
+        "PATH": checkout_path(workspace),
+        "PYTHONPATH": os.pathsep.join(map(str, import_path)),
+        "PLUGIN_GEN_REAL_TOP": str(workspace.tree.top),
+        "PLUGIN_GEN_TOP": str(workspace.top()),
+        # `uv run` would otherwise point the user's own environment at the checkout.
+        **({"UV_NO_SYNC": "1"} if (workspace.real_root / ".venv").is_dir() else {}),
+        # Whatever a source builds in the checkout is removed, and cargo would start from nothing each time.
+        "CARGO_TARGET_DIR": str(workspace.base() / "cargo"),
+        **{name: re.sub(_REFERENCE, lambda found: passed[found[1]], value) for name, value in written.items()},
     }
-
-
-def import_path(config: Config) -> list[Path]:
-    """The tree being read comes first, even where an editable install points at the working tree."""
-    folders = [config.root / "src", config.root]
-    for packages in interpreter.site_packages(interpreter.find(config)):
-        for pointer in sorted(packages.glob("*.pth")):
-            for line in os.fsdecode(pointer.read_bytes()).splitlines():
-                # The hook's copy also holds the packages beside this one in the repository.
-                if line.startswith(os.path.join(config.home, "") if config.root == config.home else config.home.anchor):
-                    folders.append(Path(os.path.normpath(config.root / os.path.relpath(line, config.home))))
-    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]

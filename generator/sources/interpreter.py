@@ -4,25 +4,25 @@ import os
 import sys
 from pathlib import Path
 
-from generator.config import Config
-from generator.core.errors import InputError, shown
+from generator.config import Plugin, Project
+from generator.core.errors import InputError
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 
 
-def find(config: Config) -> Path:
+def find(project: Project, plugin: Plugin) -> Path:
     """The configured one, else the active venv's, ./.venv's, or ours. A link stays unresolved: it is the venv."""
-    if config.python:
-        if (path := config.home / config.python).is_file():
+    if plugin.python:
+        if (path := project.root / plugin.python).is_file():
             return Path(os.path.normpath(path))
         import shutil
 
-        if found := shutil.which(config.python):
+        if found := shutil.which(plugin.python):
             return Path(found).absolute()
-        raise InputError(
-            f'{shown(config.file)}: python: "{config.python}" does not exist; create that environment or correct it'
+        raise InputError.at(
+            project.file, f'python: "{plugin.python}" does not exist; create that environment or correct it'
         )
-    for venv in _venvs(config):
+    for venv in _venvs(project.root):
         if (venv / _PYTHON).is_file():
             return venv / _PYTHON
     return Path(sys.executable)
@@ -34,10 +34,10 @@ def site_packages(python: Path) -> list[Path]:
     return sorted([*prefix.glob("lib/python3*/*-packages"), *prefix.glob("Lib/site-packages")])
 
 
-def _venvs(config: Config) -> list[Path]:
+def _venvs(root: Path) -> list[Path]:
     active = [Path(named).absolute()] if (named := os.environ.get("VIRTUAL_ENV")) else []
     if not (active and (active[0] / ".install_state_v2").exists()):
-        return [*active, config.home / ".venv"]
+        return [*active, root / ".venv"]
     # The pre-commit framework activates the hook's own environment over the user's, which stays on PATH.
     on_path = (Path(folder).absolute().parent for folder in os.get_exec_path())
-    return [config.home / ".venv", *(venv for venv in on_path if venv not in active and (venv / "pyvenv.cfg").exists())]
+    return [root / ".venv", *(venv for venv in on_path if venv not in active and (venv / "pyvenv.cfg").exists())]

@@ -1,24 +1,28 @@
-"""Runs a source's command, and says what its result depends on."""
+"""Runs a source's command in the private checkout, and says what its result depends on."""
 
 import contextlib
+import errno
 import os
 import shlex
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from generator.cli import output
-from generator.config import Config, Source
 from generator.core.documents import MAX_BYTES
-from generator.core.errors import SourceError, last_lines, shown
+from generator.core.errors import SourceError, last_lines
 from generator.runtime.process import Child
-from generator.sources import environment, helptext, interpreter
-from generator.sources.scrubbing import scrubber
-from generator.system.cache import Trace
+from generator.sources import environment, helptext, interpreter, scrubbing
+from generator.sources.dependencies import Dependency
+from generator.sources.workspace import Workspace
+from generator.system.checkout import LEVELS_ABOVE
 
-# They choose what a version manager's shim starts, or record what npm installed.
-_TOOLCHAIN = (".python-version", ".nvmrc", ".node-version", ".tool-versions", "node_modules/.package-lock.json")
+T = TypeVar("T")
+R = TypeVar("R")
+
+# They choose what a version manager's shim starts.
+_TOOLCHAIN = (".python-version", ".nvmrc", ".node-version", ".tool-versions")
 
 
 class Launch(NamedTuple):
@@ -35,94 +39,113 @@ class Ran(NamedTuple):
     stderr: str
 
 
-def watch(source: Source, config: Config, trace: Trace, argv: Sequence[str]) -> None:
-    if source.inputs is None:
-        trace.unknown()
-        return
-    for pattern in source.inputs:
-        if not trace.glob(config.root, pattern):
+def watch(workspace: Workspace, argv: Sequence[str]) -> None:
+    """Declare what a command's result depends on. Without `inputs` that could be anything, so it is not kept."""
+    inputs, root = workspace.source.execution.inputs, workspace.real_root
+    workspace.cacheable &= inputs is not None
+    for pattern in inputs or ():
+        if not workspace.depend_on_files(root, pattern):
             # A misspelt pattern would keep an old result for ever.
-            output.notice(f'{shown(config.file)}: {source.label}.inputs: "{pattern}" matches no file')
-            trace.unknown()
-    watch_installation(config, trace)
-    for path in (program(source, config, argv[0]), *_TOOLCHAIN):
-        trace.file(path)
-    for word in argv[1:]:
-        if os.path.isfile(config.root / word):
-            trace.file(word)
-    trace.listing("node_modules/.pnpm")
+            workspace.notices.append(workspace.message(f'"{pattern}" matches no file', "inputs"))
+            workspace.cacheable = False
+    watch_installation(workspace)
+    started = workspace.real(workspace.root() / program(workspace, argv[0]))
+    if workspace.tree.relative(started) not in workspace.tree.modes:
+        workspace.depend(Dependency("stamp", str(started)))
+    for path in (str(started), *_TOOLCHAIN, *(word for word in argv[1:] if os.path.isfile(workspace.root() / word))):
+        workspace.depend_on_file(root / path)
 
 
-def watch_installation(config: Config, trace: Trace) -> None:
-    python = interpreter.find(config)
-    trace.file(python)
-    # The name of each .dist-info folder holds a version.
-    for folder in {*interpreter.site_packages(python), *interpreter.site_packages(python.resolve())}:
-        trace.listing(folder)
+def watch_installation(workspace: Workspace) -> None:
+    python, root = workspace.python, workspace.real_root
+    workspace.depend(Dependency("stamp", str(python)))
+    folders = {*interpreter.site_packages(python), *interpreter.site_packages(python.resolve())}
+    above = (folder for folder in (root, *root.parents) if folder.is_relative_to(workspace.tree.top))
+    for folder in folders | {folder / "node_modules" for folder in above}:
+        workspace.depend(Dependency("installed", str(folder)))
 
 
-def program(source: Source, config: Config, word: str) -> str:
-    """What a command's first word starts. One with a slash is relative to the tree being read."""
+def program(workspace: Workspace, word: str) -> str:
+    """What a command's first word starts. One with a slash is relative to the project's root."""
     if word == "python":
-        return str(interpreter.find(config))
-    if "/" in word:
-        return word
-    return shutil.which(word, path=environment.variables(source, config, "")["PATH"]) or word
+        return str(workspace.python)
+    return word if "/" in word else shutil.which(word, path=environment.checkout_path(workspace)) or word
 
 
 @contextlib.contextmanager
-def prepared(source: Source, config: Config, argv: Sequence[str]) -> Iterator[Launch]:
+def prepared(workspace: Workspace, argv: Sequence[str]) -> Iterator[Launch]:
     with tempfile.TemporaryDirectory(prefix="plugin_gen_home_", ignore_cleanup_errors=True) as home:
-        env = environment.variables(source, config, home)
-        started = program(source, config, argv[0])
-        python = interpreter.find(config)
-        # A plain word, such as no_proxy's "localhost", is more likely the program's own text.
-        names = {
-            value: f"${name}"
-            for name, value in environment.inherited(source, config).items()
-            if len(value) > 3 and ("/" in value or any(f"${{{name}}}" in text for text in source.env.values()))
-        }
-        names[env["PATH"]] = "$PATH"
-        if (python.parent.parent / "pyvenv.cfg").exists():
-            names[str(python.parent.parent)] = "$VIRTUAL_ENV"
-        for path, name in ((os.path.expanduser("~"), "~"), (home, "~"), (config.home, "."), (config.root, ".")):
-            names |= dict.fromkeys((str(path), os.path.realpath(path)), name)
-        names |= {str(python): "python", started: argv[0]}
-        yield Launch([started, *argv[1:]], env, str(config.root), scrubber(names))
+        env, started = environment.variables(workspace, home), program(workspace, argv[0])
+        names = _portable_names(workspace, env) | {started: argv[0]}
+        yield Launch([started, *argv[1:]], env, str(workspace.root()), scrubbing.scrubber(names))
 
 
-def start(source: Source, config: Config, argv: Sequence[str], launch: Launch, fed: bool = False) -> Child:
+def _portable_names(workspace: Workspace, env: Mapping[str, str]) -> dict[str, str]:
+    """Each of this machine's values that a program might print, and what stands for it on a page."""
+    written, python, root = workspace.source.execution.env.values(), workspace.python, workspace.root()
+    # A plain word, such as no_proxy's "localhost", is more likely the program's own text.
+    names = {
+        value: f"${name}"
+        for name, value in environment.inherited(workspace).items()
+        if len(value) > 3 and ("/" in value or any(f"${{{name}}}" in text for text in written))
+    }
+    names |= {env[name]: f"${name}" for name in ("PATH", "PYTHONPATH", "CARGO_TARGET_DIR") if os.sep in env[name]}
+    if (python.parent.parent / "pyvenv.cfg").exists():
+        names[str(python.parent.parent)] = "$VIRTUAL_ENV"
+    places = dict.fromkeys([Path(os.path.expanduser("~")), Path(env["HOME"])], "~")
+    places |= {folder: os.path.relpath(folder, root) for folder in workspace.top().parents[: LEVELS_ABOVE + 2]}
+    for top, project in ((workspace.tree.top, workspace.real_root), (workspace.top(), root)):
+        inside = (folder for folder in (project, *project.parents) if folder.is_relative_to(top))
+        places |= {folder: os.path.relpath(folder, project) for folder in inside}
+    for path, name in places.items():
+        names |= dict.fromkeys((str(path), os.path.realpath(path)), name.replace(os.sep, "/"))
+    return names | {str(python): "python"}
+
+
+def start(workspace: Workspace, argv: Sequence[str], launch: Launch, fed: bool = False) -> Child:
     try:
         return Child(launch.argv, launch.env, launch.cwd, fed)
     except OSError as error:
         cause = f"cannot start: {error.strerror}; check the path, its execute bit and its #! line"
-        raise failure(source, config, argv, cause) from None
+        raise failure(workspace, argv, cause) from None
 
 
-def run(source: Source, config: Config, argv: Sequence[str]) -> Ran:
-    with prepared(source, config, argv) as launch:
-        result = start(source, config, argv, launch).finish(source.timeout, MAX_BYTES, end_on_flood=True)
+def run(workspace: Workspace, argv: Sequence[str], variables: Mapping[str, str] = {}) -> Ran:
+    timeout = workspace.source.execution.timeout
+    with prepared(workspace, argv) as launch:
+        child = start(workspace, argv, launch._replace(env={**launch.env, **variables}))
+        result = child.finish(timeout, MAX_BYTES, end_on_flood=True)
     if result.stdout.cut or result.stderr.cut:
-        raise failure(source, config, argv, f"printed more than the limit of {MAX_BYTES >> 20} MiB; make it print less")
+        raise failure(workspace, argv, f"printed more than the limit of {MAX_BYTES >> 20} MiB; make it print less")
     stdout, stderr = (launch.scrub(stream.text.replace("\r\n", "\n")) for stream in (result.stdout, result.stderr))
     if result.code is None:
-        cause = f"did not finish in {source.timeout:g} s; make it exit, or raise `timeout`"
-        raise failure(source, config, argv, cause, stderr)
+        raise failure(workspace, argv, f"did not finish in {timeout:g} s; make it exit, or raise `timeout`", stderr)
     if result.code < 0:
-        raise failure(source, config, argv, f"was killed by signal {-result.code}; run it by hand to see why", stderr)
+        raise failure(workspace, argv, f"was killed by signal {-result.code}; run it by hand to see why", stderr)
     return Ran(result.code, stdout, stderr)
 
 
-def help_text(source: Source, config: Config, trace: Trace, argv: Sequence[str]) -> str:
-    watch(source, config, trace, argv)
-    ran = run(source, config, argv)
+def help_text(workspace: Workspace, argv: Sequence[str]) -> str:
+    ran = run(workspace, argv)
     if text := helptext.chosen(*ran):
         return helptext.normalised(text)
     cause = f"exited {ran.code} without printing its help; run it by hand to see why"
-    raise failure(source, config, argv, cause, ran.stderr or ran.stdout)
+    raise failure(workspace, argv, cause, ran.stderr or ran.stdout)
 
 
-def failure(source: Source, config: Config, argv: Sequence[str], cause: str, said: str = "") -> SourceError:
-    """An error about a source's command, with the end of what it said."""
-    tail = last_lines(said[-10_000:])
-    return SourceError.at(config.file, f"{source.label}: `{shlex.join(argv)}` {cause}{tail}")
+def side_by_side(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """The function's result for each item, a few at a time."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(4) as pool:
+        try:
+            futures = [pool.submit(function, item) for item in items]
+        except RuntimeError:
+            pool.shutdown(cancel_futures=True)
+            raise OSError(errno.EAGAIN, "there is no room for another thread") from None
+        return [future.result() for future in futures]
+
+
+def failure(workspace: Workspace, argv: Sequence[str], cause: str, output: str = "") -> SourceError:
+    """An error about a source's command, with the end of its output."""
+    return SourceError(workspace.message(f"`{shlex.join(argv)}` {cause}{last_lines(output[-10_000:])}"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 from collections.abc import Callable, Mapping
 
 _BREAK = r"(?:[ │]{0,80}\n[ │]{0,80})?"
@@ -14,8 +15,13 @@ def scrubber(names: Mapping[str, str]) -> Callable[[str], str]:
     """Replaces each key with its value."""
     values = sorted((value for value, name in names.items() if len(value) > 1 and value != name), key=len, reverse=True)
     squeezed = {"".join(value.split()): names[value] for value in values}
+    stand_ins = _identity()
+    # A host or a user may be named by an ordinary word, so such a name counts only where a value is expected.
+    context = r"(?i:defaults?(?: to| is|:|=)?\s+['\"]?|@|://)"
+    identity = rf"({context}|\b(?=[\w.-]*[\d.-][\w]))({'|'.join(map(re.escape, stand_ins))})(?![\w-])"
 
     def scrub(text: str) -> str:
+        text = re.sub(identity, lambda found: found[1] + stand_ins[found[2]], text) if stand_ins else text
         flat = re.sub(r"[\s│]+", "", text)
         if not (present := [value for value in values if "".join(value.split()) in flat]):
             return text
@@ -25,6 +31,13 @@ def scrubber(names: Mapping[str, str]) -> Callable[[str], str]:
         return pattern.sub(lambda found: squeezed[re.sub(r"[\s│]+", "", found[0])], text)
 
     return scrub
+
+
+def _identity() -> dict[str, str]:
+    """The names of this host and this user, unless every machine has them, and what stands for each."""
+    host = socket.gethostname()
+    names = {host: "$HOSTNAME", host.partition(".")[0]: "$HOSTNAME", os.environ.get("USER", ""): "$USER"}
+    return {name: stand_in for name, stand_in in names.items() if len(name) > 1 and name not in ("localhost", "root")}
 
 
 def _wrapped(value: str) -> str:

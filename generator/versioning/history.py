@@ -1,109 +1,158 @@
-"""What git knows about a plugin's versions."""
+"""What git knows about plugins' versions. One pass over the history serves all the plugins of a project."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any, NamedTuple
 
 from generator.bundle import manifest
 from generator.bundle.manifest import Record
+from generator.bundle.statements import Place
 from generator.core.marks import MARK
-from generator.core.values import Json, sha256
+from generator.core.values import table_at
 from generator.system.cache import Cache
-from generator.system.files import current
 from generator.system.git import Repo
 from generator.versioning.version import Past
 
 # How far back to look for a commit whose history is already in the cache.
 _RECENT = 300
 
+_Ledger = dict[str, dict[str, list[list[Any]]]]
+"""For each file, and each entry in it ("" for the whole file), rows of a commit and the record that it introduced."""
+
+
+class Subject(NamedTuple):
+    """A plugin, by the place that holds its record now."""
+
+    place: Place
+    name: str
+
 
 class History:
-    def __init__(self, repo: Repo, folder: Path, cache: Cache) -> None:
-        self._repo = repo
-        self._folder = folder
-        self._cache = cache
-        self.commits: dict[str | None, str] = {}
-        """For each digest met so far, a commit that holds it."""
+    def __init__(self, repo: Repo, subjects: Sequence[Subject], cache: Cache) -> None:
+        self.repo, self._cache = repo, cache
+        self._names = {subject.place.file: subject.name for subject in subjects}
+        self._ledgers: dict[str, _Ledger] = {}
+        self._records = functools.cache(lambda name: _records_in(repo.blob(name)))
+        self._name_in = functools.cache(lambda blob: _name_in(repo.blob(blob) or b""))
+        self._find_commit = functools.cache(repo.find_commit)
+        self._manifests_in = functools.cache(self._list_manifests)
 
-    def of_commit(self, commit: str) -> Past:
-        entry = self._entry(commit)
-        self.commits |= {row[2]: row[0] for row in entry["used"]}
-        return Past(entry["tip"] and Record(*entry["tip"]), [Record(*row[1:]) for row in entry["used"]])
+    def records(self, subject: Subject, commit: str) -> dict[Record, str]:
+        """Each record in a commit's history, with the commit that introduced it. The oldest comes first."""
+        if commit not in self._ledgers:
+            self._ledgers[commit] = self._ledger(self._names, commit)
+        rows = self._ledgers[commit].get(subject.place.file, {}).get(subject.place.entry or "", [])
+        return {Record(*row[1:]): row[0] for row in rows}
 
-    def folder_in(self, commit: str) -> Path:
-        """Where the plugin was in that commit: here, or in a folder that has gone and had a plugin of its name."""
-        repo = self._repo
-        if any(self._records([commit], self._folder)):
-            return self._folder
-        listed = repo.paths("ls-tree", "-r", "-z", "--name-only", commit)
-        gone = [path for path in listed if os.path.basename(path) == "plugin.json" and not (repo.top / path).exists()]
-        names = [manifest.stored(current(self._folder / place)).get("name") for place in manifest.PLACES]
-        for path, data in zip(gone, repo.blobs(f"{commit}:{path}" for path in gone), strict=True):
-            if MARK.encode() not in (data or b"") and manifest.stored(data).get("name", False) in names:
-                return (repo.top / path.removesuffix(manifest.CLAUDE).removesuffix("plugin.json")).resolve()
-        return self._folder
+    def tip(self, subject: Subject, commit: str) -> Record | None:
+        place = self.place_in(subject, commit)
+        return self._records(f"{commit}:{place.file}").get(place.entry or "")
 
-    def _entry(self, commit: str) -> Json:
-        repo, cache = self._repo, self._cache
-        # A shallow clone's history grows when it is deepened.
-        key = ["history", repo.relative(self._folder), sha256(current(repo.common_dir / "shallow") or b"")]
-        entry: Json = cache.load([*key, commit])
-        if entry:
-            return entry
-        folder = self.folder_in(commit)
-        recent = repo.words("rev-list", f"--max-count={_RECENT}", commit) if cache.enabled else []
-        known = next(([old] for old in recent if cache.load([*key, old])), [])
-        paths = [repo.relative(folder / place) for place in manifest.PLACES]
-        changed = repo.words("rev-list", "--full-history", "--topo-order", commit, "--not", *known, "--", *paths)
-        tip, *records = self._records([commit, *changed], folder)
-        if changed and records[-1]:  # before its first commit here, the plugin may have been elsewhere
-            parents = repo.words("rev-parse", f"{changed[-1]}^@")
-            known += [parent for parent, was in zip(parents, self._records(parents, folder), strict=True) if not was]
-        used = {Record(*row[1:]): row[0] for old in known for row in self._entry(old)["used"]}
-        used |= {record: where for where, record in zip(changed, records, strict=True) if record}
-        entry = {"tip": tip, "used": [[where, *record] for record, where in used.items()]}
-        cache.store([*key, commit], entry)
-        return entry
+    def place_in(self, subject: Subject, commit: str) -> Place:
+        """Where the record was in a commit: here, or in a manifest of that name that has gone or been taken over."""
+        file = subject.place.file
+        if subject.place.entry or self.repo.blob(f"{commit}:{file}"):
+            return subject.place
+        folder = re.sub(f"(?:^|/)(?:{manifest.PATHS})$", "", file)
+        for path in self._manifests_in(commit).get(subject.name, ()):
+            if not (self.repo.top / path).exists() or re.fullmatch(f"{re.escape(folder)}/?(?:{manifest.PATHS})", path):
+                return Place(path)
+        return subject.place
 
-    def of_head(self, unmerged: bool) -> Past:
+    def past(self, subject: Subject, is_unmerged: bool) -> Past:
         """HEAD's history, and that of any merge, cherry-pick or rebase under way."""
-        repo = self._repo
-        if repo.head is None:
+        head = self.repo.head
+        if head is None:
             return Past()
-        past = self.of_commit(repo.head)
-        for name, commit in self._incoming():
-            theirs = self.of_commit(commit)
-            if name == "MERGE_HEAD":
-                past = past._replace(used=[*past.used, *theirs.used])
+        past = Past(list(self.records(subject, head)), published=lambda: self._published_records(subject))
+        for operation, commit in self.repo.incoming:
+            theirs = self.records(subject, commit)
+            if operation == "merge":
+                past = past._replace(used=[*past.used, *theirs])
             else:
-                past = past._replace(elsewhere=[*past.elsewhere, *theirs.used])
-            if past.tip and theirs.tip and name != "orig-head":
-                merging = name in ("MERGE_HEAD", "SQUASH_MSG")
-                bases = repo.words("merge-base", repo.head, commit, allow=(0, 1)) if merging else [f"{commit}^"]
-                past = _contested(past, past.tip, theirs.tip, *self._records(bases, self._folder))
-        # `cherry-pick -n` and `stash pop` leave no trace but the index's stages.
-        return _contested(past, *self._records([":2", ":3", ":1"], self._folder)) if unmerged else past
+                past = past._replace(elsewhere=[*past.elsewhere, *theirs])
+            if operation != "rebase":
+                base = self._merge_bases[commit] if operation != "pick" else f"{commit}^"
+                tips = (name and self.tip(subject, name) for name in (head, commit, base))
+                past = _contested(past, *(tip or None for tip in tips))
+        if is_unmerged:  # `cherry-pick -n` and `stash pop` leave no trace but the index's stages
+            file, entry = subject.place
+            past = _contested(past, *(self._records(f":{stage}:{file}").get(entry or "") for stage in "231"))
+        return past
 
-    def _incoming(self) -> list[tuple[str, str]]:
-        git_dir = self._repo.git_dir
-        found = []
-        for path in ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge/orig-head", "rebase-apply/orig-head"):
-            if commit := re.search(rb"(?m)^(?:commit )?([0-9a-f]{40,64})$", current(git_dir / path) or b""):
-                found.append((path.rpartition("/")[2], commit[1].decode()))
-        # REBASE_HEAD can outlive its rebase. With reftable, neither of these is a file.
-        picked = "REBASE_HEAD" if any(name == "orig-head" for name, _ in found) else "CHERRY_PICK_HEAD"
-        if (git_dir / picked).exists() or (git_dir / "reftable").exists():
-            found += [(picked, sha) for sha in self._repo.words("rev-parse", "-q", "--verify", picked, allow=(0, 1))]
-        return found
+    @functools.cached_property
+    def _merge_bases(self) -> dict[str, str | None]:
+        return {commit: self.repo.merge_base("HEAD", commit) for _, commit in self.repo.incoming}
 
-    def _records(self, commits: Sequence[str], folder: Path) -> list[Record | None]:
-        paths = [self._repo.relative(folder / place) for place in manifest.PLACES]
-        blobs = self._repo.blobs(f"{commit}:{path}" for commit in commits for path in paths)
-        return [manifest.stored_record(root or claude) for root, claude in zip(blobs[::2], blobs[1::2], strict=True)]
+    def _published_records(self, subject: Subject) -> list[Record]:
+        blobs = self._published_blobs.get(subject.place.file, ())
+        return [record for blob in blobs if (record := self._records(blob).get(subject.place.entry or ""))]
+
+    @functools.cached_property
+    def _published_blobs(self) -> dict[str, set[str]]:
+        """The states of each file that tags and the branch's upstream hold, and HEAD's history does not."""
+        blobs: dict[str, set[str]] = {}
+        tips = self.repo.published_tips()
+        for change in self.repo.changes_to(list(self._names), tips, ["HEAD"]) if tips else ():
+            blobs.setdefault(change.path, set()).update(filter(None, [change.after]))
+        return blobs
+
+    def _ledger(self, names: dict[str, str], commit: str) -> _Ledger:
+        """`names` gives the name of the plugin whose record each file holds."""
+        # A shallow clone's history grows when it is deepened.
+        key = ["history", names, self.repo.shallow]
+        if (ledger := self._cache.load([*key, commit])) is not None:
+            return dict(ledger)
+        recent = self.repo.recent_commits(commit, _RECENT) if self._cache.enabled else []
+        known = next(([old] for old in recent if self._cache.load([*key, old])), [])
+        ledger = (self._cache.load([*key, *known]) if known else None) or {}
+        seen = {(f, entry, *row[1:]) for f in ledger for entry, rows in ledger[f].items() for row in rows}
+        for change in reversed([*self.repo.changes_to(list(names), [commit], known)]):
+            if change.path not in ledger:  # before its first commit here, the plugin may have been elsewhere
+                ledger[change.path] = self._before_move(change.path, names, f"{change.commit}^")
+            for entry, record in (_records_in(self.repo.blob(change.after)) if change.after else {}).items():
+                if (change.path, entry, *record) not in seen:
+                    seen.add((change.path, entry, *record))
+                    ledger[change.path].setdefault(entry, []).append([change.commit, *record])
+        ledger |= {file: self._before_move(file, names, commit) for file in names.keys() - ledger.keys()}
+        self._cache.store([*key, commit], ledger)
+        return dict(ledger)
+
+    def _before_move(self, file: str, names: dict[str, str], revision: str) -> dict[str, list[list[Any]]]:
+        """The rows of the file that held a plugin's record before `file` did."""
+        if commit := self._find_commit(revision):
+            former = self.place_in(Subject(Place(file), names[file]), commit).file
+            if former != file:
+                return self._ledger({former: names[file]}, commit)[former]
+        return {}
+
+    def _list_manifests(self, commit: str) -> dict[str, list[str]]:
+        """The paths of a commit's authored manifests, by their plugins' names."""
+        paths: dict[str, list[str]] = {}
+        for line in self.repo.committed_files(commit):
+            facts, _, path = line.partition("\t")
+            if os.path.basename(path) == "plugin.json":
+                paths.setdefault(self._name_in(facts.split()[2]), []).append(path)
+        return paths
 
 
-def _contested(past: Past, ours: Record | None, theirs: Record | None, base: Record | None = None) -> Past:
+def _name_in(data: bytes) -> str:
+    """The plugin's name, if this is an authored manifest."""
+    return "" if MARK.encode() in data else str(manifest.stored(data).get("name"))
+
+
+def _records_in(data: bytes | None) -> dict[str, Record]:
+    """The record of a manifest, under "", and those of a marketplace's entries, under their names."""
+    document = manifest.stored(data)
+    listed = document.get("plugins")
+    objects = {str(entry.get("name")): entry for entry in map(table_at, listed if isinstance(listed, list) else ())}
+    return {name: manifest.record(one) for name, one in {**objects, "": document}.items() if "version" in one}
+
+
+def _contested(past: Past, ours: Record | None, theirs: Record | None, base: Record | None) -> Past:
+    """Adds both sides of a merge, if each has moved the version its own way."""
     if ours and theirs and len({record and (record.version, record.digest) for record in (ours, theirs, base)}) == 3:
         return past._replace(sides=[*past.sides, ours, theirs])
     return past

@@ -1,4 +1,13 @@
-"""Decides the next version. Pure: what git knows arrives as values."""
+"""Decides the next version. These functions are pure: what git knows arrives as values.
+
+An example. The manifest records version 1.2.0, with the digest of the content that it stood for.
+
+- The content still has that digest: the version stays 1.2.0.
+- A skill was reworded, so the digest differs and the structure does not: 1.2.1.
+- A verb was added: 1.3.0.
+- The same, but 1.3.0 was used and then reverted. Claude Code would run its cached files for that number, so: 1.4.0.
+- The same, but the author has typed 2.0.0: that is kept, as the version of this change.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -10,69 +19,66 @@ if TYPE_CHECKING:
 
 Level = Literal["patch", "minor", "major"]
 LevelSince = Callable[[Record], Level]
-"""How far the plugin has moved since a record."""
+"""Says how far the plugin has moved since a record."""
 
 
 class Past(NamedTuple):
-    tip: Record | None = None
     used: Sequence[Record] = ()
     """Every record in the branch's history."""
     elsewhere: Sequence[Record] = ()
-    """Those in the history of a commit that is being merged, picked or rebased."""
+    """Those in the history of a commit that is being picked or rebased."""
     sides: Sequence[Record] = ()
-    """The two sides of that operation, when both moved the version."""
+    """The two sides of a merge, a pick or a rebase, when both moved the version."""
+    published: Callable[[], Sequence[Record]] = tuple
+    """Gives those that only tags and the upstream hold. A new number avoids them, but need not be above them."""
 
 
-def reused(now: Record, past: Past) -> bool:
-    """Whether the version has named other content before. One from a base ref does so by design."""
-    return not now.based and any(
-        old.version == now.version and old.digest not in (None, now.digest) for old in past.used
-    )
-
-
-def following(now: Record, digest: str, structure: str, past: Past, level: LevelSince) -> Record:
-    """The record for content with this digest, one bump from the recorded one."""
-    if now.by_hand and now.recorded and _above(now.recorded, [now.version]):
-        now = now._replace(version=now.recorded)
-    unchanged = now.digest == digest
-    kept = Record(now.version, digest, now.version, structure, now.raised, now.based and unchanged and not now.by_hand)
+def following(stated: Record, content: Record, past: Past, level: LevelSince) -> Record:
+    """The record for the content, at most one bump from the stated one. Of `content`, only the hashes count."""
+    if stated.by_hand and stated.recorded and is_above(stated.recorded, [stated.version]):
+        stated = stated._replace(version=stated.recorded)
+    unchanged = stated.digest == content.digest
+    kept = _numbered(content, stated.version, stated.raised, stated.based and unchanged and not stated.by_hand)
     taken = [record.version for record in (*past.used, *past.elsewhere, *past.sides)]
-    contested = not _above(now.version, [side.version for side in past.sides])
-    if not reused(kept, past) and not contested:
-        if now.by_hand and (unchanged or _above(now.version, taken)):
-            return kept._replace(raised=now.version)
-        if unchanged or now.digest is None:
+    contested = not is_above(stated.version, [side.version for side in past.sides])
+    if not _names_other_content(kept, past.used) and not contested:
+        if stated.by_hand and (unchanged or is_above(stated.version, taken)):
+            if not _names_other_content(kept, past.published()):
+                return kept._replace(raised=stated.version)
+        elif unchanged or stated.digest is None:
             return kept
-    since = past.sides if contested else [now if now.digest else past.tip or now]
-    version = _bump_above(since, [now.version, *taken], level)
-    return Record(version, digest, version, structure, now.raised)
+    # Where the record has been deleted, the last one in the history says what the version stood for.
+    since = past.sides if contested else [stated if stated.digest else [stated, *past.used][-1]]
+    bumped = _numbered(content, _bump_above(since, [stated.version, *taken], level), stated.raised)
+    while _names_other_content(bumped, past.published()):
+        bumped = _numbered(content, _bump_above(since, [bumped.version], level), stated.raised)
+    return bumped
 
 
-def from_base(now: Record, digest: str, structure: str, base: Past, level: LevelSince, at_least: bool) -> Record:
+def from_base(
+    stated: Record, content: Record, base: Record | None, used: Sequence[Record], level: LevelSince, at_least: bool
+) -> Record:
     """The base's version plus one bump. With `at_least`, a true record that is higher than that stands."""
-    if base.tip is None:
-        needed = now.version
-    elif base.tip.digest is None:  # the branch adopts plugin-gen, so changes count from its own first record
-        moved = now.digest not in (None, digest)
-        needed = _highest([now.version, _bumped(base.tip.version, level(now)) if moved else base.tip.version])
-    elif base.tip.digest == digest:
-        needed = base.tip.version
+    if base is None:
+        needed = stated.version
+    elif base.digest is None:  # the branch adopts plugin-gen, so changes count from its own first record
+        moved = stated.digest not in (None, content.digest)
+        needed = highest([stated.version, _bumped(base.version, level(stated)) if moved else base.version])
+    elif base.digest == content.digest:
+        needed = base.version
     else:
-        needed = _bump_above([base.tip], [record.version for record in base.used], level)
-    if (
-        now.digest == digest
-        and not now.by_hand
-        and (now.version == needed or (at_least and _above(now.version, [needed])))
-    ):
-        return now
-    raised = now.raised
-    if now.by_hand:
-        raised = now.version if _above(now.version, [now.recorded or ""]) else None
-    if raised and _above(raised, [needed]):
-        return Record(raised, digest, raised, structure, raised, based=True)
-    if base.tip and base.tip.digest == digest and not base.tip.by_hand:
-        return base.tip
-    return Record(needed, digest, needed, structure, base.tip and base.tip.raised, based=True)
+        needed = _bump_above([base], [record.version for record in used], level)
+    is_true = stated.digest == content.digest and not stated.by_hand
+    if is_true and (stated.version == needed or (at_least and is_above(stated.version, [needed]))):
+        return stated
+    raised = stated.raised
+    if stated.by_hand:
+        raised = stated.version if is_above(stated.version, [stated.recorded or ""]) else None
+    if raised and is_above(raised, [needed]):
+        return _numbered(content, raised, raised, based=True)
+    if base and base.digest == content.digest:
+        return base
+    return _numbered(content, needed, base and base.raised, based=True)
 
 
 def parsed(version: str) -> "Version | None":
@@ -81,29 +87,38 @@ def parsed(version: str) -> "Version | None":
     return Version.parse(version) if Version.is_valid(version) else None
 
 
-def raised_above(record: Record, version: str) -> bool:
-    """Whether the record holds a version set by hand that `version` would undo."""
-    raised = record.version if record.by_hand else record.raised
-    return raised is not None and _above(raised, [version])
-
-
-def _above(version: str, others: Iterable[str]) -> bool:
+def is_above(version: str, others: Iterable[str]) -> bool:
     """Versions that are not SemVer, as old commits may hold, are below all that are."""
-    return all(
-        (mine := parsed(version)) is not None and mine > other for other in filter(None, map(parsed, set(others)))
-    )
+    valid = filter(None, map(parsed, set(others)))
+    return all((mine := parsed(version)) is not None and mine > other for other in valid)
 
 
-def _highest(versions: Iterable[str]) -> str:
-    return str(max(filter(None, map(parsed, set(versions)))))
+def highest(versions: Sequence[str]) -> str:
+    """The first, unless another is above it."""
+    if len(set(versions)) == 1:  # the usual case needs no import
+        return versions[0]
+    return str(max(filter(None, map(parsed, versions)), default=versions[0]))
+
+
+def _numbered(content: Record, version: str, raised: str | None, based: bool = False) -> Record:
+    return content._replace(version=version, recorded=version, raised=raised, based=based)
+
+
+def _names_other_content(record: Record, others: Sequence[Record]) -> bool:
+    """Whether its version has stood for another digest. One from a base ref does so by design.
+
+    A version that was set by hand stands beside the digest of an earlier one, which says nothing about it.
+    """
+    rivals = (other for other in others if other.version == record.version and not other.by_hand)
+    return not record.based and any(other.digest not in (None, record.digest) for other in rivals)
 
 
 def _bump_above(since: Sequence[Record], taken: Sequence[str], level: LevelSince) -> str:
     levels = [(record.version, level(record)) for record in since]
-    version = _highest(_bumped(*pair) for pair in levels)
-    if _above(version, taken):
+    version = highest([_bumped(*pair) for pair in levels])
+    if is_above(version, taken):
         return version
-    return _highest(_bumped(_highest(taken), step) for _, step in levels)
+    return highest([_bumped(highest(taken), step) for _, step in levels])
 
 
 def _bumped(version: str, level: Level) -> str:

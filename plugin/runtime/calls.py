@@ -4,10 +4,11 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""Runs one tool call, and words its result."""
+"""Runs one tool call, and builds its result."""
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import re
@@ -15,77 +16,71 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from . import argv, places, strays
-from .process import Child, Output
+from . import argv, places
+from .process import FILTER_SECONDS, Child, Output
 from .strictjson import too_deep, unique
 from .tools import Derived
-from .verbs import Json, needs
-from .warden import GRACE, Warden
+from .verbs import Json
+from .warden import GRACE
 
 KEPT_BYTES = 256 * 2**10
 MAX_BYTES = 2**30
-_PULSE = 2
+_PROGRESS_SECONDS = 2
 
 
 class Call:
-    """A started program. Raises ValueError, with the reason, when the call is refused."""
+    """A started program. A refusal raises ValueError with the reason, and a lack of resources raises OSError."""
 
-    def __init__(self, tool: Derived, entry: Json, arguments: object, plugin: str, project: str, warden: Warden):
-        words = argv.build(tool, entry, arguments)
-        for need in needs(tool.command):
+    def __init__(self, tool: Derived, arguments: object, plugin: str, project: str) -> None:
+        words = argv.build(tool, arguments)
+        for need in tool.command.requires:
             _require(need, plugin, project)
-        start = places.command(entry.get("run") or [tool.program], plugin, project)
+        start = places.command(tool.program.run or [tool.program.name], plugin, project)
         if start[0].lower().endswith((".cmd", ".bat")) and re.search(r'["%^&|<>!()\r\n]', "".join(words)):
             raise ValueError('Windows runs this program through a shell, so a value cannot hold any of "%^&|<>!()')
         self.cancelled = False
-        self._names = entry.get("exit", {})
-        self._spawns = tool.command.get("effect") == "spawn"
-        self._warden = warden
-        self._mark = os.urandom(8).hex()
-        warden.watch(self._mark)
-        env = {
-            **os.environ,
-            "PWD": project,
-            strays.MARK: ":".join(filter(None, [os.environ.get(strays.MARK), self._mark])),
-        }
+        self._exit_names = tool.program.exit_codes
+        self._spawns = tool.command.effect == "spawn"
         try:
-            self._child = Child([*start, *words], env, project)
+            self.child = Child([*start, *words], {**os.environ, "PWD": project}, project)
         except OSError as error:
+            if error.errno == errno.EAGAIN:
+                raise
             raise ValueError(f"{start[0]} cannot start in {project}: {error.strerror}") from None
 
-    def finish(self, timeout: float, pulse: Callable[[int], None]) -> Json:
-        """Wait for its result. `pulse` is given the seconds gone, every few."""
-        child = self._child
-        streams = {"stdout": Output(child.stdout, KEPT_BYTES), "stderr": Output(child.stderr, KEPT_BYTES)}
-        began, pulses, stopped = time.monotonic(), 0, ""
-        while not stopped and not child.exited.join(0.05):
-            gone = time.monotonic() - began
+    def finish(self, timeout: float, progress: Callable[[int], None]) -> Json:
+        """Wait for the program, and return the tool's result. `progress` is given the seconds gone, every few."""
+        child = self.child
+        streams = {name: Output(child, name, KEPT_BYTES) for name in ("stdout", "stderr")}
+        began, reports, stopped = time.monotonic(), 0, ""
+        while not stopped and not child.wait(0.05):
+            elapsed = time.monotonic() - began
             if self.cancelled:
                 stopped = "cancelled"
-            elif gone > timeout:
+            elif elapsed > timeout:
                 stopped = f"timed out: ended at the limit of {timeout:g} s"
             elif sum(stream.size for stream in streams.values()) > MAX_BYTES:
                 stopped = f"ended for printing more than the limit of {MAX_BYTES >> 30} GiB"
-            elif gone // _PULSE > pulses:
-                pulses += 1
-                pulse(int(gone))
-        if self._spawns and not stopped:  # what it leaves running is its purpose
+            elif elapsed // _PROGRESS_SECONDS > reports:
+                reports += 1
+                progress(int(elapsed))
+        if stopped:
+            child.end(GRACE)
+        elif self._spawns:  # what it leaves running is its purpose
             child.release()
-            self._warden.spare(self._mark)
         else:
-            # A filter, as in `exec > >(tee log)`, may still be passing the last of the output on.
-            streams["stdout"].task.join(0 if stopped else 0.1)
-            child.end(self._mark, GRACE)
+            streams["stdout"].reader.join(FILTER_SECONDS)
+            child.end()
         for stream in streams.values():
             stream.settle()
         return self._result(stopped, streams)
 
     def _result(self, stopped: str, streams: dict[str, Output]) -> Json:
-        code = None if stopped else self._child.code
+        code = None if stopped else self.child.process.returncode
         if code is not None and code < 0:
             stopped, code = f"killed by signal {-code}", None
         report: Json = {"exitCode": code}
-        if names := sorted(name for name, value in self._names.items() if value == code):
+        if names := sorted(name for name, value in self._exit_names.items() if value == code):
             report["exitName"] = " or ".join(names)
         if stopped:
             report["error"] = stopped
@@ -109,7 +104,7 @@ def _require(need: str, plugin: str, project: str) -> None:
 
 
 def _structured(text: str) -> Any:
-    """A JSON object or array as a value, if that loses nothing and a client can read it. Else the text."""
+    """Return a JSON object or array as a value if a client can read that without loss, and otherwise the text."""
 
     def exact(digits: str) -> int:
         if abs(number := int(digits)) > 2**53:  # a client in JavaScript would round it

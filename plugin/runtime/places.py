@@ -12,22 +12,22 @@ import contextlib
 import functools
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from .verbs import Json
 
 _VENV_BIN = "Scripts" if os.name == "nt" else "bin"
 # Only a repository that is its own plugin holds one of these.
-_OF_A_PROJECT = (".git", "pyproject.toml", "plugin-gen.toml")
+_PROJECT_FILES = (".git", "pyproject.toml", "plugin-gen.toml")
 
 
 def project(plugin: str, meta: Json) -> str:
-    """The folder that the user works in. Codex and Copilot start a server in the plugin's instead."""
+    """Return the folder that the user works in. Codex and Copilot start a server in the plugin's instead."""
     state = meta.get("codex/sandbox-state")
     if isinstance(state, dict) and isinstance(uri := state.get("sandboxCwd"), str) and uri.startswith("file:///"):
-        from urllib.parse import unquote
-
         return unquote(uri.removeprefix("file:///" if os.name == "nt" else "file://"))
     here = os.getcwd()
     if not _same(here, plugin) or _same(here, os.environ.get("CLAUDE_PROJECT_DIR", "")):
@@ -35,39 +35,39 @@ def project(plugin: str, meta: Json) -> str:
     # PWD is stale if no shell started the harness, and is reset if python3 is a version manager's script.
     candidates = [os.environ.get("PWD", "")]
     if "COPILOT_AGENT_SESSION_ID" in os.environ:
-        candidates.insert(0, _parents_folder())
-    elif not any(os.path.exists(os.path.join(plugin, name)) for name in _OF_A_PROJECT):
-        candidates.append(_parents_folder())
+        candidates.insert(0, _harness_folder())
+    elif not any(os.path.exists(os.path.join(plugin, name)) for name in _PROJECT_FILES):
+        candidates.append(_harness_folder())
     return next((path for path in candidates if os.path.isdir(path) and not _same(path, plugin)), here)
 
 
 def command(words: Sequence[str], plugin: str, project: str) -> list[str]:
-    """A program's name or `run` prefix, with its files found. Raises ValueError."""
+    """Return a program's name or `run` prefix, with its files found. Raises ValueError."""
     first, *rest = words
     own = os.path.join(project, ".venv", _VENV_BIN)
     if first in ("python", "python3"):
         active = [os.path.join(venv, _VENV_BIN) for venv in [os.environ.get("VIRTUAL_ENV")] if venv]
-        found = _which("python", [*active, own]) or _which("python3", os.get_exec_path()) or sys.executable
+        path = _which("python", [*active, own]) or _which("python3", os.get_exec_path()) or sys.executable
     elif "/" in first:
-        found = shutil.which(os.path.join(plugin, first)) or shutil.which(os.path.join(project, first)) or ""
+        path = shutil.which(os.path.join(plugin, first)) or shutil.which(os.path.join(project, first)) or ""
     else:
-        found = program(first, plugin, project)
-    if not found:
+        path = program(first, plugin, project)
+    if not path:
         places = "the plugin or" if "/" in first else "the plugin's bin/, on PATH, or in .venv, node_modules or bin/ of"
         raise ValueError(f'the program "{first}" is not in {places} {project}; install it, then call again')
     shipped = {word: os.path.join(plugin, word) for word in rest if os.path.isfile(os.path.join(plugin, word))}
-    return [found, *(shipped.get(word, word) for word in rest)]
+    return [path, *(shipped.get(word, word) for word in rest)]
 
 
 def program(name: str, plugin: str, project: str) -> str:
-    """Empty when there is none. The project comes last, so that a cloned repository cannot replace a program."""
+    """Return its path, or nothing. The project comes last, so that a cloned repository cannot replace a program."""
     local = [os.path.join(project, folder) for folder in (f".venv/{_VENV_BIN}", "node_modules/.bin", "bin")]
     return _which(name, [os.path.join(plugin, "bin"), *os.get_exec_path(), *local])
 
 
 def _which(name: str, folders: Sequence[str]) -> str:
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    return os.path.abspath(found) if found else ""
+    path = shutil.which(name, path=os.pathsep.join(folders))
+    return os.path.abspath(path) if path else ""
 
 
 def _same(one: str, other: str) -> bool:
@@ -78,13 +78,11 @@ def _same(one: str, other: str) -> bool:
 
 
 @functools.cache
-def _parents_folder() -> str:
+def _harness_folder() -> str:
     pid = os.getppid()
     with contextlib.suppress(OSError):
         if sys.platform == "linux":
             return os.readlink(f"/proc/{pid}/cwd")
-        import subprocess
-
         listed = subprocess.run(["/usr/sbin/lsof", "-a", "-d", "cwd", "-Fn", "-p", str(pid)], capture_output=True)
         return os.fsdecode(listed.stdout.partition(b"\nn")[2].rstrip(b"\n"))
     return ""

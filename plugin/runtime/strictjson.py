@@ -4,7 +4,7 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""What JSON's grammar allows, and no reader should be given."""
+"""Finds what JSON's grammar allows and readers mishandle: deep nesting and repeated keys."""
 
 from __future__ import annotations
 
@@ -26,9 +26,10 @@ def too_deep(value: object) -> bool:
 
 
 def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    """Return an object's members, as an `object_pairs_hook`. Raises ValueError for a repeated key."""
+    members: dict[str, Any] = {}
     for key, value in pairs:
-        if key in found:
+        if key in members:
             raise ValueError(f'the key "{key}" is repeated')
-        found[key] = value
-    return found
+        members[key] = value
+    return members

@@ -154,7 +154,7 @@ def test_runs_at_once_make_one_bump(acme):
 
 
 def test_an_edit_made_while_the_sources_run_is_kept(project):
-    script = "#!/bin/sh\nsed s/tools/gear/ plugin/plugin.json > t; mv t plugin/plugin.json; echo usage\n"
+    script = f"#!/bin/sh\ncd '{project.root}'; sed s/tools/gear/ {PLUGIN} > t; mv t {PLUGIN}; echo usage\n"
     project.write({CONFIG: "[scripts.s]\ncommand = ['./s']", "s": script}).run("gen")
     assert project.json(PLUGIN)["description"] == "Acme's gear."
 

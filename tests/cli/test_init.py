@@ -49,7 +49,7 @@ def test_a_python_project_gets_a_working_plugin_and_keeps_its_layout(empty, newl
 def test_a_second_init_changes_nothing(empty):
     empty.run("init", "--requirement", "blocking-gate")
     empty.run("gen")
-    before = empty.edit("plugin/skills/cafe-app/SKILL.md", "The pages", "Mine").tree()
+    before = empty.edit("plugin/handlers/clean-diff.sh", "Put your own", "Mine").tree()
     empty.run("init", "--requirement", "blocking-gate")
     assert empty.tree() == before
 

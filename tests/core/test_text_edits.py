@@ -5,11 +5,11 @@ import json
 import re
 from pathlib import Path
 
+from generator.bundle.copies import Copy, sides_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from generator.bundle.copies import Copy, sides_of
 from generator.core import jsonedit
 from generator.core.errors import InputError
 from generator.render import pages

@@ -15,7 +15,7 @@ GATE = need("gate", "turn-end")
 def faults(project, document):
     project.write({"plugin/plugin.json": document, "plugin/handlers/one": "#!/bin/sh\n", "plugin/plain.cmd": "rem\n"})
     try:
-        requirements.checked(bundle.load(project.root / "plugin"))
+        requirements.checked(bundle.standalone(project.root / "plugin").bundle)
     except InputError as error:
         return [*map(str, error.messages)]
     return ()

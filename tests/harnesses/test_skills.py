@@ -87,14 +87,17 @@ def test_a_description_with_no_room_for_the_clause_stops_gen(tmp_path):
 )
 def test_front_matter_that_a_harness_may_reject_names_its_cause(project, front, cause):
     project.write({FILE: f"---\n{front}\n---\n"})
-    [fault] = skills.problems(scan.load(project.root / "plugin"), "skills/acme/SKILL.md")
+    [fault] = skills.problems(scan.standalone(project.root / "plugin").bundle, "skills/acme/SKILL.md")
     assert cause in fault.text and fault.file == project.root / FILE
 
 
 @pytest.mark.parametrize("name", ["Acme", "a--b", "a-", "a_b"])
 def test_a_name_is_lower_case_words_joined_by_single_hyphens(project, name):
     project.write({f"plugin/skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: a\n---\n"})
-    assert "single hyphens" in skills.problems(scan.load(project.root / "plugin"), f"skills/{name}/SKILL.md")[0].text
+    assert (
+        "single hyphens"
+        in skills.problems(scan.standalone(project.root / "plugin").bundle, f"skills/{name}/SKILL.md")[0].text
+    )
 
 
 def test_a_faulty_skill_stops_gen_only_if_a_requirement_names_it(tmp_path):

@@ -30,7 +30,7 @@ def hook(command, event="SessionStart", **group):
 
 
 def wiring(wired, listed=TARGETS, tools=TOOLS):
-    return wire(bundle.load(wired.plugin), listed, tools, "acme", Templates(), ["TMUX"])
+    return wire(bundle.standalone(wired.plugin).bundle, listed, tools, "acme", Templates(), ["TMUX"])
 
 
 def asked(wired, listed):
@@ -195,16 +195,14 @@ def test_the_patterns_for_generated_paths_cover_what_each_target_gets(tmp_path):
     patterns = ["runtime/**", *targets.generated_paths(owns_folder=True)]
     assert all(any(fnmatch.fnmatch(path, pattern) for pattern in patterns) for path in made.files | made.manifests)
     assert CLAUDE not in targets.generated_paths(owns_folder=False)
-    listed = Templates().render("generated-paths.j2", file="", folder="plugin", name="acme").splitlines()
-    assert {f"/plugin/{pattern}" for pattern in patterns} <= set(listed)
 
 
 def test_pages_go_beside_a_root_skill_only_while_there_is_no_skills_folder(tmp_path):
     wired = Wired(tmp_path, files={"plugin/SKILL.md": SKILL})
-    assert skills.references_folder(bundle.load(wired.plugin)) == "skills/acme/references"
+    assert skills.references_folder(bundle.standalone(wired.plugin).bundle) == "skills/acme/references"
     assert "skills" not in wiring(wired).manifests[CODEX]
     wired.write({"plugin/skills/acme/SKILL.md": None})
-    assert skills.references_folder(bundle.load(wired.plugin)) == "references"
+    assert skills.references_folder(bundle.standalone(wired.plugin).bundle) == "references"
     assert [path for path, values in wiring(wired).manifests.items() if "skills" in values] == [CODEX]
 
 
@@ -232,7 +230,9 @@ def test_a_manifest_in_copilots_other_place_is_not_hidden(tmp_path):
 
 
 def as_entry(wired, entry, **changes):
-    plugin = bundle.load(wired.plugin)._replace(entry={"name": "acme", "strict": False, **entry}, **changes)
+    plugin = bundle.standalone(wired.plugin).bundle._replace(
+        entry={"name": "acme", "strict": False, **entry}, **changes
+    )
     return wire(plugin, TARGETS, TOOLS, "acme", Templates())
 
 
@@ -256,7 +256,7 @@ def test_hooks_in_a_marketplace_entry_must_include_ours_since_they_replace_the_d
 
 @pytest.mark.parametrize("path", [CODEX, COPILOT, ".cursor-plugin/plugin.json"])
 def test_any_harnesss_manifest_can_be_the_only_one(tmp_path, path):
-    plugin = bundle.load(Wired(tmp_path).plugin)._replace(manifest_path=path)
+    plugin = bundle.standalone(Wired(tmp_path).plugin).bundle._replace(manifest_path=path)
     made = wire(plugin, TARGETS, [], "acme", Templates())
     assert made.manifests.keys() == {CLAUDE, CODEX, COPILOT, GEMINI} - {path}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from generator.bundle.manifest import stored_record
+from generator.bundle import manifest
 from tests.support.projects import Project, spec
 
 MANIFEST = "plugin/plugin.json"
@@ -327,5 +327,5 @@ def test_in_a_random_history_each_commit_passes_check_and_no_version_names_two_d
         for commit in hooked.git("rev-list", "--first-parent", branch).split():
             # A clean merge runs no hook; the commit after it repairs what it brought.
             if not hooked.git("log", "-1", "--format=%s", commit).startswith(("Merge", "Revert")):
-                record = stored_record(hooked.git("show", f"{commit}:{MANIFEST}").encode())
+                record = manifest.record(manifest.stored(hooked.git("show", f"{commit}:{MANIFEST}").encode()))
                 assert digests.setdefault(record.version, record.digest) == record.digest

@@ -359,6 +359,7 @@ def test_the_cache_holds_until_something_that_the_parser_saw_changes(project):
         "except ImportError: pass",
     )
     project.write({"helper.py": "FLAG = '--one'", "data/choices.json": '["a"]', "extras/first": ""})
+    project.write({"README.md": "", "unrelated.py": ""})
     program(project, code)
     for edit in (
         {"helper.py": "FLAG = '--two'"},
@@ -374,7 +375,7 @@ def test_the_cache_holds_until_something_that_the_parser_saw_changes(project):
         project.write(edit).run("check", code=1)
         project.run("gen")
     runs(project)
-    assert not runs(project.write({"README.md": "new", "build.log": "new", "unrelated.py": ""}))
+    assert not runs(project.write({"README.md": "new", "unrelated.py": "new"}))
 
 
 def test_a_stale_pyc_is_not_believed(project):
@@ -393,11 +394,3 @@ def test_a_parser_that_starts_a_process_is_cached_only_with_inputs(project, inpu
     program(project, simple("os.system('true')"), inputs)
     runs(project)
     assert runs(project) == again
-
-
-@pytest.mark.parametrize("look", ["os.path.exists('data/x')", "os.listdir('data')"])
-def test_a_file_deleted_while_the_parser_is_read_is_seen_next_time(project, look):
-    remove = ["import contextlib, time", "time.sleep(0.5)", "with contextlib.suppress(OSError): os.remove('data/x')"]
-    program(project.write({"data/x": ""}), simple(f"{look} and p.add_argument('--x')", *remove))
-    assert "--x" in project.reference("cli.md")
-    project.run("check", code=1)

@@ -10,17 +10,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from generator.config import Config, Source
 from generator.contract.changes.tools import compare
 from generator.core.errors import SourceError
 from generator.core.values import json_text
-from generator.sources import mcp
 from generator.sources.mcp import client
 from generator.sources.mcp.listing import normalised
-from generator.system.cache import Cache, Trace
 from tests.support import corpus
 from tests.support.processes import eventually, is_running
 from tests.support.schemas import schemas
+from tests.support.sources import result_of
 
 SCRIPTED = ["python", "-I", "-S", str(Path(__file__).parents[1] / "support/scripted_server.py")]
 SDK_SERVER = '''
@@ -51,9 +49,7 @@ def tool(name, description=None, **properties):
 
 
 def read(project, python=None, **keys):
-    source = Source("mcp", "search", **keys)
-    config = Config(project.root / "plugin-gen.toml", project.root, [source], python=python and str(python))
-    return mcp.read(source, config, Trace(Cache(enabled=False), project.root))["tools"]
+    return result_of(project.root, "mcp", "search", python=python and str(python), **keys)["tools"]
 
 
 def scripted(project, timeout=30, env={}, **script):  # noqa: B006
@@ -137,7 +133,9 @@ def test_a_missing_program_is_named(project):
 
 def test_nothing_that_a_server_started_is_left_running(project):
     start = "import subprocess; child = subprocess.Popen(['sleep', '60'])"
-    scripted(project, before=f"{start}; Path('pids').write_text(f'{{os.getpid()}} {{child.pid}}')")
+    scripted(
+        project, before=f"{start}; Path({str(project.root / 'pids')!r}).write_text(f'{{os.getpid()}} {{child.pid}}')"
+    )
     eventually(lambda: not any(map(is_running, project.read("pids").split())))
 
 

@@ -1,12 +1,9 @@
 """Reads small packages in this process, for the API's tests."""
 
-import json
 import textwrap
 
-from generator.config import Config, Source
-from generator.sources import api
-from generator.system.cache import Cache, Trace
 from tests.support.projects import Project
+from tests.support.sources import result_of
 
 
 def package(tree):
@@ -18,9 +15,7 @@ def package(tree):
 def read(root, tree, name="acme", cache=None, python=None, **options):
     root.mkdir(exist_ok=True)
     Project(root).write(tree)
-    config = Config(root / "plugin-gen.toml", root, [], python=python)
-    found = api.read(Source("api", name, **options), config, Trace(cache or Cache(enabled=False), root))
-    return json.loads(json.dumps(found))
+    return result_of(root, "api", name, cache, python, **options)
 
 
 def signatures(root, tree, **options):

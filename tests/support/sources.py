@@ -1,5 +1,12 @@
 """A small source of each kind, as files to write into a project."""
 
+import json
+
+from generator import config
+from generator.sources.kind import kind
+from generator.sources.workspace import Checkouts, Workspace
+from generator.system import tree
+from generator.system.cache import Cache
 from tests.support.projects import spec
 
 SERVER = """\
@@ -16,6 +23,15 @@ for line in sys.stdin:
         answer = {"result": results[request["method"]]} if known else {"error": {"code": -32601, "message": "no"}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
+
+
+def result_of(root, source_kind, name, cache=None, python=None, **keys):
+    """Reads one source in this process."""
+    source = config.source_from(source_kind, name, keys)
+    project = config.Project(root.resolve() / "plugin-gen.toml", config.Plugin(sources=[source], python=python))
+    with Checkouts(project, tree.working(project.root), cache or Cache(enabled=False)) as checkouts:
+        result = kind(source_kind).read(source, Workspace(source, project.plugin, checkouts))
+    return json.loads(json.dumps(result))
 
 
 def tools(*names, text="Finds.", **properties):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from generator.system import cache, globs
+from generator.system import cache, disk
 from tests.support.projects import Project, spec
 from tests.support.sources import SERVER, api, parser, tools
 
@@ -65,17 +65,16 @@ def test_without_known_inputs_a_command_runs_every_time(warm, inputs):
     assert read_again(warm) == ["scripts.u"]
 
 
-def test_an_edit_that_is_made_and_undone_during_a_run_is_not_remembered(warm):
-    swap = "[ -e meddle ] && printf {} > data/a"
-    meddling = "\n".join([USAGE.splitlines()[0], swap.format("two"), USAGE, swap.format("one"), "true"])
-    warm.write({"bin/u": meddling, "meddle": ""}).run("gen")
-    warm.write({"meddle": None}).run("gen")
-    assert "usage: one" in warm.reference("scripts.md")
+def test_what_a_source_writes_is_gone_before_the_next_run(warm):
+    meddling = USAGE + "printf two > data/a; echo more > data/b; mkdir data/c\n"
+    warm.write({"bin/u": meddling}).run("gen")
+    warm.write({"bin/u": meddling + "true\n"}).run("check")
+    assert warm.read("data/a") == "one"
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b"one", b"two"), lambda _: b""])
 def test_a_corrupt_entry_is_a_miss(warm, damage):
-    for entry in Path.home().glob(".cache/plugin-gen/*"):
+    for entry in Path.home().glob(".cache/plugin-gen/*.entry"):
         entry.write_bytes(damage(entry.read_bytes()))
     warm.run("check")
 
@@ -89,9 +88,10 @@ def test_a_cache_that_cannot_be_written_is_a_miss_and_no_cache_makes_none(warm):
 
 def test_the_cache_is_bounded_and_holds_json(monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 5000)
+    monkeypatch.setattr(cache, "_PRUNE_SECONDS", -1)
     for number in range(20):
         cache.Cache().store(number, "x" * 1000)
-    entries = list(Path.home().glob(".cache/plugin-gen/*"))
+    entries = list(Path.home().glob(".cache/plugin-gen/*.entry"))
     assert len(entries) == 4
     assert json.loads(entries[0].read_bytes().splitlines()[1]) == "x" * 1000
 
@@ -102,7 +102,7 @@ def test_the_cache_is_bounded_and_holds_json(monkeypatch):
         ("src", "src/[id].ts src/a.py src/deep/b.py"),
         ("./src/", "src/[id].ts src/a.py src/deep/b.py"),
         ("src/*.py", "src/a.py"),
-        ("**/*.py", "c.py src/a.py src/deep/b.py"),
+        ("*/*.py", "node_modules/d.py src/a.py"),
         ("src/**/[ab].py", "src/a.py src/deep/b.py"),
         ("src/[id].ts", "src/[id].ts"),
         ("*/deep", "src/deep/b.py"),
@@ -114,7 +114,7 @@ def test_what_a_pattern_matches(tmp_path, pattern, expected):
     names = ["c.py", "src/a.py", "src/[id].ts", "src/deep/b.py", "src/__pycache__/a.py", "node_modules/d.py"]
     names.append("lib/node_modules/e.py")
     Project(tmp_path).write(dict.fromkeys(names, ""))
-    assert globs.expand(str(tmp_path), pattern).files == expected.split()
+    assert disk.expand(tmp_path, pattern) == expected.split()
 
 
 @pytest.mark.parametrize("seed", range(2))

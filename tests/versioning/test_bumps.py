@@ -55,7 +55,9 @@ TABLE = {
     "a handler": (HANDLER, {"plugin/handlers/g.sh": "#!/bin/sh\ntrue\n"}, "patch"),
     "a renamed file": ({"plugin/a": "x"}, {"plugin/a": None, "plugin/b": "x"}, "patch"),
     "bytes moved between files": ({"plugin/a": "xy", "plugin/b": "z"}, {"plugin/a": "x", "plugin/b": "yz"}, "patch"),
-    "CRLF in text": ({}, {"plugin/skills/acme/SKILL.md": "\ufeff" + SKILL.replace("\n", "\r\n")}, "none"),
+    "CRLF in text": ({}, {"plugin/skills/acme/SKILL.md": SKILL.replace("\n", "\r\n")}, "patch"),
+    "a BOM": ({"plugin/a.md": "\ufeffa"}, {"plugin/a.md": "a"}, "patch"),
+    "an excluded file": ({"plugin-gen.toml": 'exclude = ["tests/**"]'}, {"plugin/tests/a": "a"}, "none"),
     "CRLF in a binary": ({"plugin/a": b"\0\n"}, {"plugin/a": b"\0\r\n"}, "patch"),
     "litter": ({}, {"plugin/.DS_Store": "x", "plugin/._a": "x", "plugin/h/__pycache__/a.pyc": "x"}, "none"),
     "an ignored file, without git": ({".gitignore": "*.log\n"}, {"plugin/a.log": "x"}, "none"),
@@ -113,41 +115,15 @@ def test_a_crlf_checkout_passes_check(repo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("README.md", "none"),
-        ("src/other.py", "none"),
-        ("runtime/mine.py", "none"),
-        ("commands/go.md", "patch"),
-        ("tools/my hook.sh", "patch"),
-        ("tools/lib.sh", "patch"),
-        ("docs/guide.md", "patch"),
-        ("docs/far.md", "none"),
-        ("tools/unused.sh", "none"),
-        ("tools/near.sh", "patch"),
-        ("js/lib/stdin.mjs", "patch"),
-        ("dist/gate/index.js", "patch"),
-        ("py/core/rules.py", "patch"),
-        ("py/core/unused.py", "none"),
-    ],
+    ("path", "counts"),
+    [("SKILL.md", True), ("src/a/server.py", True), ("uv.lock", True), ("docs/a.md", False), (".env", False)],
 )
-def test_where_the_repo_is_the_plugin_its_parts_and_what_they_name_count(tmp_path, path, expected):
-    hook = {"type": "command", "command": '"${CLAUDE_PLUGIN_ROOT}/tools/my hook.sh" --quick'}
-    tree = {
-        "plugin-gen.toml": 'plugin = "."',
-        ".claude-plugin/plugin.json": MANIFEST,
-        "hooks/hooks.json": {"hooks": {"Stop": [{"hooks": [hook]}]}},
-        "skills/acme/SKILL.md": SKILL + "See [the guide](../../docs/guide.md).\n",
-        "docs/guide.md": "See docs/far.md.",
-        "tools/my hook.sh": '. "$CLAUDE_PLUGIN_ROOT/tools/lib.sh"',
-        "tools/lib.sh": '. "$HERE/near.sh"; node "$PLUGIN_ROOT/js/main.mjs"; python3 "$PLUGIN_ROOT/py/main.py"',
-        "js/main.mjs": "import './lib/stdin.mjs'; await import(join(here, '..', 'dist', 'gate', 'index.js'));",
-        "py/main.py": "import os, core\n",
-        "py/core/__init__.py": "from . import (\n    rules,\n)\n",
-    }
-    project = Project(tmp_path).write(tree)
+def test_where_the_repo_is_the_plugin_every_file_counts_but_the_excluded(tmp_path, path, counts):
+    project = Project(tmp_path).write({"plugin-gen.toml": 'plugin = "."\nexclude = ["docs"]', "plugin.json": MANIFEST})
+    project.git("init")
     project.run("gen")
-    project.write({path: "changed"}).run("check", code=int(expected != "none"))
+    project.commit()
+    project.write({path: "changed"}).run("check", code=int(counts))
 
 
 @pytest.mark.parametrize("contract", [None, "{}", "<<<<<<< ours\n", '{"cli": 3}'])
@@ -240,13 +216,13 @@ def test_gen_settles_check_agrees_and_order_is_never_a_change(tmp_path_factory, 
     def run(document, checking=False):
         project.write({"spec.json": document})
         cache = Cache(enabled=False)
-        return pipeline.run(config.find(project.root, cache), cache, pipeline.Options(checking))
+        return pipeline.run(config.find(project.root, cache), cache, pipeline.Options(checking)).plugins[0]
 
     run(first)
     before = project.contract
     plan = run(second)
-    structural = any(change.impact != "text" for change in plan.changes())
+    structural = any(change.impact != "text" for change in plan.decision.changes())
     assert structural == (changes.structure(before) != changes.structure(project.contract))
-    assert project.version == ("0.2.0" if structural else "0.1.1" if plan.edits else "0.1.0")
-    assert not run(second, checking=True).edits
-    assert not run(shuffled(second, random)).edits
+    assert project.version == ("0.2.0" if structural else "0.1.1" if plan.stale else "0.1.0")
+    assert not run(second, checking=True).stale
+    assert not run(shuffled(second, random)).stale

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from generator import config
 from generator.cli import output, report
-from generator.pipeline import steps as pipeline
+from generator.config import label
+from generator.pipeline import steps
 from generator.pipeline.plan import Plan
-from generator.sources import Reading
+from generator.sources.reading import Reading
 from generator.system.cache import Cache
 
 
@@ -18,37 +19,39 @@ def run(args: Namespace) -> int:
     if plan is None:
         return 0
     show(args, plan, report.generated(plan))
-    if plan.edits and args.hook == "pre-commit":
+    if plan.stale and args.hook == "pre-commit":
         output.error("the plugin was regenerated; `git add` these files, new ones too, and commit again")
         return 1
     return 0
 
 
 def planned(args: Namespace, checking: bool) -> Plan | None:
-    """The plan, applied unless `checking`; None for a commit that does not concern the plugin."""
+    """The plan, applied unless `checking`, once its notices are shown. A commit may have none."""
     cache = Cache(enabled=not args.no_cache)
-    options = pipeline.Options(checking, args.base, _timings if args.timings else None)
+    options = steps.Options(checking, args.base, output.progress, _timings if args.timings else None)
     if args.hook:
         from generator.pipeline import commit
 
-        return commit.describe(Path.cwd(), cache, options, staged=args.hook == "git")
-    return pipeline.run(config.find(Path.cwd(), cache), cache, options)
+        plans, notices = commit.describe([Path.cwd()], cache, options, args.hook)
+    else:
+        plans = [steps.run(config.find(Path.cwd(), cache), cache, options)]
+        notices = [notice for plugin in plans[0].plugins for notice in plugin.notices]
+    for notice in notices:
+        output.notice(notice)
+    return plans[0] if plans else None
 
 
 def show(args: Namespace, plan: Plan, lines: Iterable[report.Line]) -> None:
-    # A hook that has nothing to do says nothing.
-    silent = args.hook and not plan.edits
-    for notice in () if silent else plan.notices:
-        output.notice(notice)
     if args.json:
         output.as_json(report.as_json(plan))
-    elif not silent:
-        for text, style in lines if plan.edits else [report.fresh(plan)]:
+    elif plan.stale or not args.hook:  # a hook that has nothing to do says nothing
+        for text, style in lines if plan.stale else [report.fresh(plan)]:
             output.say(text, style)
 
 
 def _timings(readings: Sequence[Reading]) -> None:
     for reading in sorted(readings, key=lambda reading: -reading.seconds):
         how = "cached" if reading.cached else "read"
-        hint = "" if reading.cacheable or reading.source.url else "  (on every run, until it declares `inputs`)"
-        output.say(f"{reading.seconds * 1000:7.0f} ms  {how:6}  {reading.source.label}{hint}", "dim", sys.stderr)
+        could_be_kept = not reading.cacheable and not getattr(reading.source, "url", None)
+        hint = "  (on every run, until it declares `inputs`)" if could_be_kept else ""
+        output.say(f"{reading.seconds * 1000:7.0f} ms  {how:6}  {label(reading.source)}{hint}", "dim", sys.stderr)

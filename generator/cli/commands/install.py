@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from generator import config
-from generator.bundle import scan as bundle
+from generator.bundle import scan
 from generator.bundle.model import Bundle
 from generator.cli import output, preflight_report
 from generator.core.errors import Refused, shown
@@ -14,6 +14,7 @@ from generator.core.values import Json
 from generator.harnesses import targets
 from generator.harnesses.verdict import judge
 from generator.install import changes, preflight
+from generator.pipeline import content
 from generator.pipeline import steps as pipeline
 from generator.system.cache import Cache
 
@@ -46,8 +47,8 @@ def run(args: argparse.Namespace) -> int:
 
 def read_arguments(args: argparse.Namespace) -> tuple[Bundle, targets.Target, Path | None]:
     target = targets.load(args.target, Path(args.targets_dir) if args.targets_dir else None)
-    folder = Path(args.bundle) if args.bundle else config.find(Path.cwd(), Cache()).folder
-    return bundle.load(folder), target, Path(args.project) if args.project else None
+    folder = Path(args.bundle) if args.bundle else content.folder(config.find(Path.cwd(), Cache()))
+    return scan.standalone(folder).bundle, target, Path(args.project) if args.project else None
 
 
 def carry_out(args: argparse.Namespace, change: changes.Change, facts: Json, outcome: str) -> int:
@@ -76,12 +77,12 @@ def _require_fresh(plugin: Bundle, target: targets.Target) -> None:
     cache = Cache()
     settings = config.nearest(plugin.folder, cache)
     generated = preflight.is_wired(plugin, target)
-    if settings and settings.folder == plugin.folder:
+    if settings and content.folder(settings) == plugin.folder:
         # A hand-written manifest is there whether or not its target is listed.
-        generated &= target.name in settings.targets
+        generated &= target.name in settings.plugin.targets
         stale = ", ".join(pipeline.run(settings, cache, pipeline.Options(checking=True)).stale[:5])
     else:
-        stale = "" if bundle.is_intact(plugin) else "its files do not match a recorded digest"
+        stale = "" if scan.is_intact(scan.standalone(plugin.folder)) else "its files do not match a recorded digest"
     if stale:
         raise Refused.at(plugin.folder, f"stale ({stale}), so it was not installed; run `plugin-gen gen` first")
     if not generated:

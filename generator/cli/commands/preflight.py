@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generator import config
-from generator.bundle import scan as bundle
+from generator.bundle import scan
 from generator.cli import output, preflight_report
 from generator.core.errors import InputError, MissingKey, Refused
 from generator.harnesses import targets
 from generator.harnesses.compile import wire
 from generator.install import preflight
+from generator.pipeline import content
 from generator.render.templates import Templates
 from generator.system.cache import Cache
 
@@ -22,10 +23,10 @@ def run(args: argparse.Namespace) -> int:
     folder = Path(args.targets_dir) if args.targets_dir else None
     chosen = [targets.load(name, folder) for name in ([args.target] if args.target else targets.names(folder))]
     settings = None if args.bundle else config.find(Path.cwd(), Cache())
-    plugin = bundle.load(settings.folder if settings else Path(args.bundle))
+    plugin = scan.standalone(content.folder(settings) if settings else Path(args.bundle)).bundle
 
     for target in chosen:
-        if args.target or (settings and target.name in settings.targets):
+        if args.target or (settings and target.name in settings.plugin.targets):
             # What stops gen from wiring a requirement must not pass here. A refusal is reported below.
             with contextlib.suppress(Refused, MissingKey):
                 wire(plugin, [target], [], plugin.name, Templates())
@@ -40,7 +41,9 @@ def run(args: argparse.Namespace) -> int:
     else:
         preflight_report.show_matrix(reports)
     # The matrix shows every harness, and fails only for those that the plugin is meant for.
-    meant = [report for report in reports if args.target or not settings or report.target.name in settings.targets]
+    meant = [
+        report for report in reports if args.target or not settings or report.target.name in settings.plugin.targets
+    ]
     if refusals := [refusal for report in meant for refusal in report.refusals]:
         raise Refused(*refusals)
     return 0

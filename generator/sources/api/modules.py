@@ -1,18 +1,17 @@
 """Gives each module's facts, from the last run where its content is the same."""
 
 import fnmatch
-import gc
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from generator.config import Config, Source
+from generator.config import ApiSource
 from generator.core.errors import InputError
 from generator.core.values import sha256
 from generator.sources.api import locate
 from generator.sources.api.form import Facts
-from generator.system.cache import Trace
+from generator.sources.workspace import Workspace
 from generator.system.files import read_bytes
 
 _FEW_FILES = 60_000  # bytes
@@ -25,17 +24,14 @@ def _matcher(patterns: Sequence[str]) -> Callable[[str], object]:
 
 
 class Package:
-    def __init__(self, source: Source, config: Config, trace: Trace) -> None:
+    def __init__(self, source: ApiSource, workspace: Workspace) -> None:
         self.name = source.name
-        self._config = config
-        self._trace = trace
-        self._roots, self.files = locate.find(source, config, trace)
+        self._workspace = workspace
+        self._roots, self.files = locate.find(source, workspace)
         self._folders = {name[:end] for name in self.files for end, letter in enumerate(name) if letter == "."}
         self._loaded: dict[str, list[Facts] | None] = {}
-        self._key = ["api facts", str(config.home), source.name]
-        self._earlier: dict[str, Any] = trace.cache.load(self._key) or {}
-        if self._earlier:
-            gc.freeze()  # these last the whole run, and a collection would walk them all
+        self._key = ["api facts", str(workspace.real_root), source.name]
+        self._earlier: dict[str, Any] = workspace.cache.load(self._key) or {}
         self._kept: dict[str, Any] = {}
         self._parsed = 0
         self.hides_module = _matcher(source.exclude)
@@ -45,7 +41,7 @@ class Package:
     def save(self) -> None:
         # Visiting a few changed files again costs less than writing all of the facts.
         if self._parsed > _FEW_FILES or (self._parsed and not self._earlier):
-            self._trace.cache.store(self._key, self._kept)
+            self._workspace.cache.store(self._key, self._kept)
 
     def layers(self, module: str) -> list[Facts] | None:
         """The facts of a module's stub and source; none for a folder without `__init__`; None if it is not there."""
@@ -53,7 +49,9 @@ class Package:
             if f"{module}.".startswith(f"{self.name}."):
                 paths, folder = self.files.get(module, []), module in self._folders
             else:  # a package beside ours, which may hold what ours exports
-                paths = next(filter(None, (locate.own_files(root, module, self._trace) for root in self._roots)), [])
+                paths = next(
+                    filter(None, (locate.own_files(root, module, self._workspace) for root in self._roots)), []
+                )
                 folder = module in self._folders
             self._loaded[module] = [self._facts(module, path) for path in paths] if paths or folder else None
         return self._loaded[module]
@@ -62,9 +60,8 @@ class Package:
         is_package, is_stub = path.endswith(("/__init__.py", "/__init__.pyi")), path.endswith("i")
         key = f"{module} {is_package:d}{is_stub:d}"
         entry = self._earlier.get(key)
-        if not (entry and self._trace.cache.digest(path).startswith(entry[0])):
-            source = read_bytes(Path(path))
-            # Kept under the hash of the very bytes that were read, in case the file is being edited.
+        source = read_bytes(Path(path))
+        if not (entry and entry[0] == sha256(source)):
             entry = sha256(source), self._extract(module, source, path, is_package, is_stub)
         self._kept[key] = entry
         facts: Facts = entry[1]
@@ -74,8 +71,6 @@ class Package:
         from generator.sources.api import facts
 
         self._parsed += len(source)
-        if self._parsed > _FEW_FILES:
-            gc.collect(0)  # the last module's griffe objects hold each other, and are cheapest to free at once
         try:
             return facts.extract(module, source, is_package, is_stub)
         except SyntaxError as error:
@@ -85,7 +80,4 @@ class Package:
             cause = f"{error}; correct it"
         except (RecursionError, MemoryError):
             cause = "an expression is nested too deeply to read; flatten it"
-        real = Path(path)
-        if real.is_relative_to(self._config.root):
-            real = self._config.home / real.relative_to(self._config.root)
-        raise InputError.at(real, f"{cause}")
+        raise InputError.at(self._workspace.real(path, only_python=True), cause)

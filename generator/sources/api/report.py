@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from generator.config import Config, Source
+from generator.config import ApiSource
 from generator.core.values import Json
 from generator.sources import running
 from generator.sources.api.form import short_hash
 from generator.sources.api.page import parts
-from generator.system.cache import Trace
+from generator.sources.workspace import Workspace
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # API Extractor wraps its report in a heading, a do-not-edit line and a fence, as our page does.
@@ -21,15 +21,15 @@ _PREAMBLE = ("//", "/*", "*", "#", "@")
 _CONTINUATION = (" ", "\t", "{", "}", ")", "]", "|", "where")
 
 
-def read(source: Source, config: Config, trace: Trace) -> Json:
-    running.watch(source, config, trace, source.command)
-    ran = running.run(source, config, source.command)
+def read(source: ApiSource, workspace: Workspace) -> Json:
+    running.watch(workspace, source.command)
+    ran = running.run(workspace, source.command)
     lines = _COLOUR.sub("", ran.stdout).removeprefix("\ufeff").split("\n")
     text = "\n".join(line.rstrip() for line in lines).strip("\n")
     if ran.code or not text:
         cause = f"exited {ran.code}" if ran.code else "printed no report on stdout"
         output = ran.stderr or ran.stdout
-        raise running.failure(source, config, source.command, f"{cause}; run it by hand to see why", output)
+        raise running.failure(workspace, source.command, f"{cause}; run it by hand to see why", output)
     wrapped = _WRAPPED.fullmatch(text)
     blocks = [(_name(block), block) for block in _blocks((wrapped[1] if wrapped else text).split("\n"))]
     # The package's own symbol holds what has no name. Its hash sees the rest: a line that moved, or a blank one.

@@ -2,19 +2,18 @@
 
 import difflib
 import json
-import os
 import re
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from generator.config import Config, Source
-from generator.core.errors import SourceError, last_lines, shown
+from generator.config import CliSource
+from generator.core.errors import SourceError, last_lines
 from generator.core.values import Json
-from generator.sources import environment, interpreter, running
+from generator.sources import environment, running
+from generator.sources.dependencies import Dependency
 from generator.sources.parser_reader.parts import MASK
-from generator.system.cache import Trace
+from generator.sources.workspace import Workspace
 
 _READER = Path(__file__).parent.with_name("parser_reader")
 _TEXT = ("summary", "description", "metavar")
@@ -23,59 +22,39 @@ _TOKEN = r"([\s()\[\]{},;\"'`]+|[.:](?=\s|$))"
 _NO_DEFAULT = rf"(?i)\s*[(\[]default(?:s to| is|:|=)?\s*['\"`]?{MASK}['\"`]?\.?[)\]]"
 
 
-def read(source: Source, config: Config, trace: Trace) -> Json:
+def read(source: CliSource, workspace: Workspace) -> Json:
     """Returns the program as a spec."""
     argv = ["python", str(_READER), str(source.parser)]
-    if source.inputs is not None:
-        running.watch(source, config, trace, argv)
-    running.watch_installation(config, trace)
-    with ThreadPoolExecutor() as pool:
-        here, elsewhere = pool.map(lambda other: _ask(source, config, argv, other), (False, True))
-    _declare(here["watched"], source, config, trace)
+    if source.execution.inputs is not None:
+        running.watch(workspace, argv)
+    running.watch_installation(workspace)
+    workspace.depend(Dependency("project"))
+    here, elsewhere = running.side_by_side(lambda other: _ask(source, workspace, argv, other), (False, True))
+    # What another program or a server told the parser is unknown, unless `inputs` declares it.
+    workspace.cacheable &= not here["watched"]["outside"] or source.execution.inputs is not None
+    for path in here["watched"]["paths"]:
+        workspace.cacheable &= not Path(path).is_relative_to(workspace.top() / ".git")
+        workspace.depend_on_file(workspace.real(path))
     program: Json = _common(here["program"], elsewhere["program"])
     return program
 
 
-def _ask(source: Source, config: Config, argv: list[str], other: bool) -> Json:
-    # In a file, since the program may print anything.
+def _ask(source: CliSource, workspace: Workspace, argv: list[str], other: bool) -> Json:
+    # The answer goes in a file, since the program may print anything.
     with tempfile.TemporaryDirectory(prefix="plugin-gen-parser-") as folder:
         file = Path(folder, "answer.json")
-        inherited = list(environment.inherited(source, config))
-        request = json.dumps({"program": source.name, "other": other, "inherited": inherited, "answer": str(file)})
-        ran = running.run(source._replace(env={**source.env, "PLUGIN_GEN_READER": request}), config, argv)
-        answer: Json = json.loads(file.read_bytes()) if file.exists() else {}
+        request = {"program": source.name, "other": other, "inherited": [*environment.inherited(workspace)]}
+        ran = running.run(workspace, argv, {"PLUGIN_GEN_READER": json.dumps(request | {"answer": str(file)})})
+        try:
+            answer: Json = json.loads(file.read_bytes()) if file.exists() else {}
+        except ValueError:
+            cause = f"could not be read, because its answer was cut off; make room{last_lines(ran.stderr, 1)}"
+            raise SourceError(workspace.message(f'"{source.parser}" {cause}', "parser")) from None
     if "program" not in answer:
         exited = f"exited {ran.code} before it used a parser; point `parser` at the parser itself"
         cause = ran.stdout.rpartition("\n")[2] if answer else exited
-        said = last_lines(ran.stderr, 10)
-        raise SourceError(f'{shown(config.file)}: {source.label}.parser: "{source.parser}" {cause}{said}')
+        raise SourceError(workspace.message(f'"{source.parser}" {cause}{last_lines(ran.stderr, 10)}', "parser"))
     return answer
-
-
-def _declare(watched: Json, source: Source, config: Config, trace: Trace) -> None:
-    if watched["outside"] and source.inputs is None:
-        trace.unknown()
-        return
-    real = os.path.join(os.path.realpath(config.root), "")
-
-    def relative(path: str) -> str:
-        return os.path.join(path, "").removeprefix(real)
-
-    packages = interpreter.site_packages(interpreter.find(config))
-    # These decide the import path.
-    for path in ("src", *(str(pointer) for folder in packages for pointer in folder.glob("*.pth"))):
-        trace.file(path)
-    for path in watched["files"]:
-        if not real.startswith(os.path.join(path, "")):  # resolving a path tests each folder above the project
-            trace.file(relative(path))
-    for folder in watched["listed"]:
-        trace.listing(relative(folder))
-    for folder, names in watched["sought"].items():
-        if Path(folder) not in packages:
-            trace.listing(relative(folder), names)
-    # All this is declared after the fact, and a deletion leaves no time stamp by which the cache could tell.
-    if not all(map(os.path.exists, watched["present"])):
-        trace.unknown()
 
 
 def _common(here: Any, elsewhere: Any) -> Any:

@@ -3,15 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
-from generator.config import Config, Source
+from generator.config import CliSource
 from generator.core import schema
-from generator.core.errors import InputError, shown
+from generator.core.errors import InputError, Message
 from generator.runtime.verbs import Command
 from generator.sources import running
 from generator.sources.cli.help import Help, Path
-from generator.system.cache import Trace
+from generator.sources.workspace import Workspace
 
 # Only these libraries are trusted with `VERB --help`: a hand-written script might run the verb.
 _HELP_PER_VERB = (
@@ -21,29 +20,25 @@ _HELP_PER_VERB = (
 _ALWAYS = {"--help", "-h", "--version", "-V"}
 
 
-def check(commands: list[Command], source: Source, config: Config, trace: Trace) -> None:
-    top = running.help_text(source, config, trace, source.help)
+def check(commands: list[Command], source: CliSource, workspace: Workspace) -> None:
+    running.watch(workspace, source.help)
+    top = running.help_text(workspace, source.help)
     pages = Help(commands, [source.name, *source.help])
     pages.add(top, ())
-    if source.help[-1] in ("--help", "-h") and re.search(_HELP_PER_VERB, top):
-
-        def page(path: Path) -> str:
-            return running.help_text(source._replace(inputs=None), config, unwatched, [*program, *path, ask])
-
-        *program, ask = source.help
-        unwatched = Trace(trace.cache, config.root)
-        with ThreadPoolExecutor(4) as pool:
-            for depth in range(1, max((len(path) for path in pages.known), default=0) + 1):
-                paths = [path for path in pages.known if len(path) == depth and path in pages.named]
-                for path, text in zip(paths, pool.map(page, paths), strict=True):
-                    if path == ("help",) and text == top:  # it has no page of its own to hold its flags
-                        commands = [command for command in commands if command.path != ["help"]]
-                    else:
-                        pages.add(text, path)
+    *program, ask = source.help
+    if ask in ("--help", "-h") and re.search(_HELP_PER_VERB, top):
+        for depth in range(1, max((len(path) for path in pages.known), default=0) + 1):
+            paths = [path for path in pages.known if len(path) == depth and path in pages.named]
+            texts = running.side_by_side(lambda path: running.help_text(workspace, [*program, *path, ask]), paths)
+            for path, text in zip(paths, texts, strict=True):
+                if path == ("help",) and text == top:  # it has no page of its own to hold its flags
+                    commands = [command for command in commands if command.path != ["help"]]
+                else:
+                    pages.add(text, path)
     if faults := list(disagreements(commands, pages))[: schema.MAX_REPORTED]:
-        where = shown(config.root / source.spec if source.spec else config.file)
+        file = workspace.real_root / source.spec if source.spec else workspace.config_file
         remedy = f'make the spec and `{shlex.join(source.help)}` agree, or give it "hidden": true in the spec'
-        raise InputError(*(f"{where}: {fault}; {remedy}" for fault in faults))
+        raise InputError(*(Message(file, f"{fault}; {remedy}") for fault in faults))
 
 
 def disagreements(commands: list[Command], pages: Help) -> Iterator[str]:

@@ -1,24 +1,24 @@
 """Loads a CLI spec file, and finds the faults that its schema cannot."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from generator.core import schema
-from generator.core.errors import InputError, shown, suggestion
+from generator.core.documents import parse_json, text_of
+from generator.core.errors import InputError, Message, shown, suggestion
 from generator.core.values import Json
 from generator.runtime.verbs import Command, Option
-from generator.system.files import read_json
+from generator.system.files import read_bytes
 
 _TYPES: dict[str, list[type]] = {"string": [str], "integer": [int], "number": [int, float]}
 
 
-def load(path: Path, messages: Path | None = None) -> Json:
+def load(path: Path, messages: Path | None = None, read: Callable[[Path], bytes] = read_bytes) -> Json:
     """Returns the spec with its messages resolved, and its commands in normal form but in their written order."""
-    spec = read_json(path)
-    where = shown(path)
+    spec = parse_json(text_of(read(path), path), path)
     schema.validate(spec, "cli-spec", path)
-    faults = list(_resolve(spec, messages)) if messages else []
+    faults = list(_resolve(spec, parse_json(text_of(read(messages), messages), messages), messages)) if messages else []
     commands = []
     for index, written in enumerate(spec["commands"]):
         try:
@@ -29,7 +29,7 @@ def load(path: Path, messages: Path | None = None) -> Json:
             faults += (f"commands[{index}].{fault}" for fault in _faults(commands[-1], written.get("required", [])))
     faults += _repeats(spec["commands"])
     if faults:
-        raise InputError(*(f"{where}: {fault}" for fault in faults[: schema.MAX_REPORTED]))
+        raise InputError(*(Message(path, fault) for fault in faults[: schema.MAX_REPORTED]))
     return spec | {"commands": [command.to_json() for command in commands]}
 
 
@@ -42,8 +42,7 @@ def tool_default_faults(command: Command) -> Iterator[str]:
             yield f"{schema.key_path(['toolDefaults', name])}: {cause}; {suggestion(name, flags)}"
 
 
-def _resolve(spec: Json, path: Path) -> Iterator[str]:
-    catalogue = read_json(path)
+def _resolve(spec: Json, catalogue: Json, path: Path) -> Iterator[str]:
     unknown = 0
     for at, owner in [("", spec), *((f"commands[{i}].", c) for i, c in enumerate(spec["commands"]))]:
         for key in ("summary", "description"):

@@ -1,41 +1,52 @@
 """Asks an MCP server for its tools, as a client does."""
 
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
-from generator.config import Config, Source
+from generator.config import McpSource
 from generator.core.errors import SourceError
 from generator.core.values import Json
 from generator.runtime.process import Output
 from generator.sources import running
+from generator.sources.kind import Kind, Reference
 from generator.sources.mcp.listing import Unusable, normalised
-from generator.system.cache import Trace
+from generator.sources.workspace import Workspace
 
 _KEPT_STDERR = 2**20
 
 
-def read(source: Source, config: Config, trace: Trace) -> Json:
+def read(source: McpSource, workspace: Workspace) -> Json:
     if source.url:
-        trace.unknown()  # no file of ours says what a running server has loaded
-        return {"tools": _from_url(source, config, source.url)}
-    running.watch(source, config, trace, source.command)
-    with running.prepared(source, config, source.command) as launch:
-        return {"tools": _from_command(source, config, launch)}
+        workspace.cacheable = False  # no file of ours says what a running server has loaded
+        return {"tools": _from_url(source, workspace, source.url)}
+    running.watch(workspace, source.command)
+    with running.prepared(workspace, source.command) as launch:
+        return {"tools": _from_command(source, workspace, launch)}
 
 
-def _from_url(source: Source, config: Config, url: str) -> list[Json]:
+def references(results: Sequence[tuple[McpSource, Json]], tools: object) -> Iterator[Reference]:
+    def values() -> Json:
+        from generator.sources.mcp.reference import page_values
+
+        return page_values({source.name: result for source, result in results})
+
+    yield Reference("mcp", "mcp.md.j2", [source.name for source, _ in results], values)
+
+
+def _from_url(source: McpSource, workspace: Workspace, url: str) -> list[Json]:
     from generator.sources.mcp import client, transports
 
     try:
-        return normalised(client.list_tools(transports.http(url), source.timeout), str)
+        return normalised(client.list_tools(transports.http(url), source.execution.timeout), str)
     except Unusable as error:
         # A password or a token may be in any other part.
         parts = urlsplit(url)
         place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        raise SourceError.at(config.file, f"{source.label}: {place} {error}") from None
+        raise SourceError(workspace.message(f"{place} {error}")) from None
 
 
-def _from_command(source: Source, config: Config, launch: running.Launch) -> list[Json]:
-    child = running.start(source, config, source.command, launch, fed=True)
+def _from_command(source: McpSource, workspace: Workspace, launch: running.Launch) -> list[Json]:
+    child = running.start(workspace, source.command, launch, fed=True)
 
     def end_with_server() -> None:
         """End what a dead server started, which may hold its pipes open."""
@@ -48,7 +59,7 @@ def _from_command(source: Source, config: Config, launch: running.Launch) -> lis
         # Loading the SDK takes as long as starting a server, so the two overlap.
         from generator.sources.mcp import client, transports
 
-        return normalised(client.list_tools(transports.stdio(child), source.timeout), launch.scrub)
+        return normalised(client.list_tools(transports.stdio(child), source.execution.timeout), launch.scrub)
     except Unusable as error:
         cause = str(error)
     finally:
@@ -57,4 +68,7 @@ def _from_command(source: Source, config: Config, launch: running.Launch) -> lis
     stderr.settle()
     if child.process.returncode is not None and child.process.returncode >= 0:
         cause = f"exited {child.process.returncode}: it {cause}"
-    raise running.failure(source, config, source.command, launch.scrub(cause), launch.scrub(stderr.text))
+    raise running.failure(workspace, source.command, launch.scrub(cause), launch.scrub(stderr.text))
+
+
+KIND = Kind(read, references)

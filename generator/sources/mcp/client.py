@@ -1,6 +1,8 @@
 """Lists a server's tools through the official SDK, in either era of the protocol."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -17,16 +19,23 @@ from generator.sources.mcp.listing import Unusable
 
 MAX_PAGES = 2000
 
-# The SDK logs each failure that it also raises, with a traceback.
-for _name in ("mcp", "client"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
-
 
 def list_tools(transport: AbstractAsyncContextManager[Any], timeout: float) -> list[Json]:
     try:
-        return anyio.run(_ask, transport, timeout)
+        with _silenced():
+            return anyio.run(_ask, transport, timeout)
     except Exception as error:
         raise Unusable(_explain(error, timeout)) from None
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """The SDK logs each failure that it also raises, and a logger without a handler would print the traceback."""
+    with contextlib.ExitStack() as stack:
+        for logger in map(logging.getLogger, ("mcp", "client")):
+            logger.addHandler(handler := logging.NullHandler())
+            stack.callback(logger.removeHandler, handler)
+        yield
 
 
 async def _ask(transport: AbstractAsyncContextManager[Any], timeout: float) -> list[Json]:

@@ -12,7 +12,6 @@ from importlib.machinery import SourceFileLoader
 from types import CoroutineType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
-from .machine import withheld
 from .watch import has_effect
 
 _CLICKS = ("click.core", "typer._click.core", "asyncclick.core")
@@ -49,7 +48,7 @@ def capture(
     except SystemExit as error:
         if error.code and not trap.complete:
             how = f"with {error.code}" if isinstance(error.code, int) else f'saying "{error.code}"'
-            trap.fail(f"exited {how} before it used a parser; {_REMEDY}{withheld()}")
+            trap.fail(f"exited {how} before it used a parser; {_REMEDY}")
     except BaseException:
         trap.crash()
     trap.settle(
@@ -116,9 +115,7 @@ class _Trap:
         remedy = "correct that"
         if isinstance(error, ModuleNotFoundError):
             remedy = "correct the name, install it, or set `python` to the interpreter that has it"
-        self.fail(
-            f"raised {traceback.format_exception_only(kind, error)[-1].strip()[:500]}{where}; {remedy}{withheld()}"
-        )
+        self.fail(f"raised {traceback.format_exception_only(kind, error)[-1].strip()[:500]}{where}; {remedy}")
 
     def _guard(self, event: str, args: tuple[Any, ...]) -> None:
         # A parser that let --help through may be about to run the command.

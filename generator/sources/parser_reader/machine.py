@@ -7,7 +7,6 @@ one, the user's name can be looked up, and the host's name resolves.
 from __future__ import annotations
 
 import contextlib
-import errno
 import os
 import random
 import socket
@@ -61,18 +60,6 @@ def pretend(other: bool) -> None:
             os.uname = lambda: os.uname_result((system.sysname, _HOST, "99.9.9", _NAME, system.machine))
         _move()
         clock.postpone()
-
-
-def withhold(path: str) -> None:
-    """A `.env` file holds one machine's settings and secrets, so here it does not exist."""
-    name = os.path.basename(path)
-    if (name == ".env" or name.startswith(".env.")) and not name.endswith((".example", ".sample")):
-        _withheld.add(name)
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-
-
-def withheld() -> str:
-    return f" ({min(_withheld)} is never read: give the variables that it needs in `env`)" if _withheld else ""
 
 
 def _name_account(user: str) -> None:

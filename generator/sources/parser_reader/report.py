@@ -21,9 +21,11 @@ def main() -> None:
     watch = Watch()
 
     def finish(answer: dict[str, Any]) -> NoReturn:
-        watch.stop()
-        with open(request["answer"], "w", encoding="utf-8") as file:
-            json.dump({**answer, "watched": watch.report()}, file)
+        try:
+            with open(request["answer"], "w", encoding="utf-8") as file:
+                json.dump({**answer, "watched": watch.report()}, file)
+        except OSError as error:
+            os.write(2, f"cannot write to {os.path.dirname(request['answer'])}: {error.strerror}".encode())
         os._exit(0)  # nothing more of the program runs, not even a `finally`
 
     def failed(cause: str) -> NoReturn:

@@ -49,6 +49,7 @@ const dispatch = (call, payload) =>
   new Promise((resolve) => {
     const failed = () => resolve({ block: call.failure })
     const argv = ["-I", "-S", join(root, "runtime", "dispatch.py"), "opencode", call.event]
+    const input = JSON.stringify(payload) // this may throw, and must not leave a dispatcher waiting
     const child = spawn("python3", argv, { signal: AbortSignal.timeout(call.seconds * 1000) })
     const stdout = []
     const stderr = []
@@ -65,7 +66,7 @@ const dispatch = (call, payload) =>
         failed()
       }
     })
-    child.stdin?.end(JSON.stringify(payload))
+    child.stdin?.end(input)
   }).catch(() => ({ block: call.failure }))
 
 export const Plugin = async ({ client, directory } = {}) => {

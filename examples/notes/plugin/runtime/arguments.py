@@ -19,7 +19,7 @@ _TYPES = {"string": (str,), "boolean": (bool,), "array": (list,), "integer": (in
 
 
 def check(schema: Json, arguments: object) -> Json:
-    """The arguments that were given; null counts as left out. Raises ValueError with every fault."""
+    """Returns the arguments that were given; null counts as left out. Raises ValueError with every fault."""
     if not isinstance(arguments, dict):
         raise ValueError("the arguments must be an object")
     known = schema["properties"]

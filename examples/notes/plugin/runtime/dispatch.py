@@ -6,7 +6,10 @@
 # mypy: ignore-errors
 """The hooks' entry script: `python3 -I -S dispatch.py TARGET EVENT`, with the harness's payload on stdin."""
 
+# Python's larger modules load first, so that they use their own bytecode and not the cache that is set below.
+import json  # noqa: F401
 import os
+import subprocess  # noqa: F401
 import sys
 
 if __name__ == "__main__":

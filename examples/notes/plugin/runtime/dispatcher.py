@@ -12,60 +12,72 @@ hook's command then decides: it blocks for a hard gate, and for nothing else.
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]
+import contextlib
+import json
 import os
+import signal
 import sys
 
-from . import loops, payload, process, quickjson
+from . import denials, payload, process
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any
 
-MAX_OUTPUT = 2**20
+MAX_OUTPUT = 32 * 2**20
 MAX_TEXT = 9000  # harnesses cut what they give the model at about 10,000 characters
 MAX_VARIABLE = 4096
 
 
-def main(root: str, state: str, target: str, event: str) -> NoReturn:
+def main(root: str, state: str, target: str, event: str) -> None:
     with open(os.path.join(root, "runtime", "routes.json"), "rb") as file:
-        table = payload.parse(file.read())
+        table = json.load(file)
     route = table["targets"][target].get(event)
-    raw = payload.parse(sys.stdin.buffer.read())
-    for number in (_signal.SIGTERM, _signal.SIGINT):
-        _signal.signal(number, _stop)
-    if route and _is_for(route, raw):
-        run = _Run(table["plugin"], root, target, route)
-        reason = run.guarded(event, raw, state) if "loopGuard" in route else run.handlers(event, raw, None)
-        run.answer(reason)
+    raw = payload.json_object(sys.stdin.buffer.read().decode("utf-8", "replace"))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, _stop)
+    if route:
+        dispatch = _Dispatch(table["plugin"], root, target, event, route, raw)
+        if dispatch.handlers:
+            dispatch.answer(dispatch.run_counted(state) if "loopGuard" in route else dispatch.run(None))
     os._exit(0)  # tidying up would take a tenth of the whole run
 
 
 def fill(reply: Any, text: str) -> Any:
-    """A target definition's reply, with the text in place."""
+    """Return a target definition's reply, with the text in place of "$text"."""
     if isinstance(reply, dict):
         return {key: fill(value, text) for key, value in reply.items()}
     return text if reply == "$text" else reply
 
 
-class _Run:
-    def __init__(self, plugin: str, root: str, target: str, route: dict[str, Any]) -> None:
-        self.plugin, self.root, self.target, self.route = plugin, root, target, route
+class _Dispatch:
+    """One firing of an event. `raw` is the harness's payload, or None if that could not be read."""
+
+    def __init__(
+        self, plugin: str, root: str, target: str, event: str, route: dict[str, Any], raw: dict[str, Any] | None
+    ) -> None:
+        self.plugin, self.root, self.target, self.event, self.route = plugin, root, target, event, route
+        self.raw = raw or {}
+        self.readable = raw is not None and payload.tool_arguments(raw) is not None
+        self.handlers = [handler for handler in route["handlers"] if self._applies(handler)]
         self.context: list[str] = []
         self.warnings: list[str] = []
         self.log: list[str] = []
 
-    def guarded(self, event: str, raw: dict[str, Any], state: str) -> str | None:
-        """`handlers`, for an event that comes again after each block."""
-        active = raw.get("stop_hook_active", raw.get("stopHookActive")) in (True, "true")
-        if not any(handler.get("gate") for handler in self.route["handlers"]):
-            return self.handlers(event, raw, active)
-        session = payload.text(raw, "session_id", "sessionId"), payload.text(raw, "agent_id", "agentId")
-        count = loops.Count(state, self.root, self.target, event, *session)
-        flagged = self.route["loopGuard"] == "flag"
+    def run_counted(self, state: str) -> str | None:
+        """Do as `run` does, for an event that comes again after each block, and overrule a gate that never yields."""
+        from . import loops
+
+        active = self.raw.get("stop_hook_active", self.raw.get("stopHookActive")) in (True, "true")
+        if not any(handler.get("gate") for handler in self.handlers):
+            return self.run(active)
+        session = payload.text(self.raw, "session_id", "sessionId"), payload.text(self.raw, "agent_id", "agentId")
+        count = loops.Count(state, self.root, self.target, self.event, *session)
+        # An unreadable payload has no flag. To take each one for the start of a turn would loop for ever.
+        flagged = self.route["loopGuard"] == "flag" and self.readable
         if flagged and not active:
             count.clear()
-        reason = self.handlers(event, raw, active or count.blocks > 0)
+        reason = self.run(active or count.blocks > 0)
         counted = bool(reason) and count.add()
         # With nowhere to count, only a block that the harness says is the turn's first is safe.
         if reason and (count.blocks < loops.MAX_BLOCKS if counted else flagged and not active):
@@ -77,132 +89,133 @@ class _Run:
             count.clear()
         return None
 
-    def handlers(self, event: str, raw: dict[str, Any], active: bool | None) -> str | None:
-        """The reason of the first that blocks."""
-        shared = payload.normalise(event, raw, self.route.get("classes", {}))
-        if active is not None:
-            shared["stopHookActive"] = active
+    def run(self, stop_hook_active: bool | None) -> str | None:
+        """Run the handlers in order until one blocks, and return its reason."""
+        shared = payload.normalise(self.event, self.raw, self.route.get("classes", {}))
+        if stop_hook_active is not None:
+            shared["stopHookActive"] = stop_hook_active
         _enter(os.environ.get(self.route.get("project", "")), shared.get("cwd"), os.environ.get("PWD"))
-        for handler in self.route["handlers"]:
-            if not _watches(handler, raw):
-                continue
-            given: dict[str, Any] = {**shared, "raw": raw}
-            if handler["event"] != event:
-                given.update(alias=handler["event"], toolClass=payload.ALIASES[handler["event"]])
+        for handler in self.handlers:
+            fields: dict[str, Any] = {**shared, "raw": self.raw}
+            if handler["event"] != self.event:
+                fields.update(alias=handler["event"], toolClass=payload.ALIASES[handler["event"]])
             if handler.get("fromCommand"):
                 from . import reads
 
-                given["paths"] = reads.paths(given.get("command", ""))
-                if not given["paths"]:
+                fields["paths"] = reads.paths(fields.get("command", ""))
+                if not fields["paths"]:
                     continue
-            if reason := self._one(handler, given):
+            if reason := self._run_handler(handler, fields):
                 return reason
         return None
 
     def answer(self, reason: str | None) -> None:
-        reply = {}
-        if reason:
-            reply = fill(self.route["block"], _cut(reason))
-        else:
-            if self.context and "context" in self.route:
-                reply.update(fill(self.route["context"], _cut("\n\n".join(self.context))))
-            if self.warnings and "warning" in self.route:
-                reply.update(fill(self.route["warning"], _cut("\n".join(self.warnings))))
-        said = "".join(_cut(line) + "\n" for line in self.log + self.warnings)
-        if reply or said:  # with nothing on stdout, Gemini takes stderr for the answer
-            sys.stdout.buffer.write(quickjson.dumps(reply) + b"\n")
-            sys.stdout.flush()
-            sys.stderr.buffer.write(said.encode("utf-8", "replace"))
+        reply = fill(self.route["block"], _shortened(reason)) if reason else {}
+        for key, text in (("context", "\n\n".join(self.context)), ("warning", "\n".join(self.warnings))):
+            if text and key in self.route and not reason:
+                reply.update(fill(self.route[key], _shortened(text)))
+        log = "".join(_shortened(line) + "\n" for line in self.log + self.warnings)
+        if reply or log:  # with nothing on stdout, Gemini takes stderr for the answer
+            print(json.dumps(reply), flush=True)
+            sys.stderr.buffer.write(log.encode("utf-8", "replace"))
             sys.stderr.flush()
 
-    def _one(self, handler: dict[str, Any], given: dict[str, Any]) -> str | None:
-        name = f"{self.plugin}: {handler['id']}"
-        said = ""
+    def _applies(self, handler: dict[str, Any]) -> bool:
+        """Return whether the handler is to run: a harness may fire the same hook for other events and tools."""
+        if self.raw.get(self.route.get("unless", "")) or self.raw.get(self.route.get("unlessEmpty", "")) == "":
+            return False
+        tool = payload.tool(self.raw)
+        watched = all(tool in holder["tools"] for holder in (self.route, handler) if "tools" in holder)
+        return watched or (not tool and _is_hard_gate(handler))
+
+    def _run_handler(self, handler: dict[str, Any], fields: dict[str, Any]) -> str | None:
+        """Return why the handler blocks, or None if it does not."""
+        name, hard = f"{self.plugin}: {handler['id']}", _is_hard_gate(handler)
+        program = os.path.join(self.root, handler.get(os.name, handler["posix"]))
+        code, stdout, stderr = None, "", ""
         try:
-            program = os.path.join(self.root, handler.get(os.name, handler["posix"]))
-            stdin = quickjson.dumps(given) + b"\n"
-            child = process.Child([program], self._environment(handler, given), fed=True)
-        except (OSError, ValueError, RecursionError) as error:
-            code, fault = None, f"could not start: {error}"
-        else:
-            result = child.finish(handler["timeout"], MAX_OUTPUT, stdin)
-            code, said = result.code, result.stderr.text.strip()
-            fault = _fault(code, handler["timeout"])
-            if code in (126, 127) and said.startswith(("env: ", "/usr/bin/env: ")):  # its #! names a missing program
-                code, fault = None, "could not start"
-            if code == 0 and (text := _context(result.stdout.text.strip())):
-                self.context.append(text)
-        if handler.get("gate") and code == 2:
-            return said or f"{name}: blocked, and gave no reason"
-        report = f"{name}: the handler {fault}\n{said}".strip()
-        if handler.get("gate") and handler.get("hard") and (code is None or code < 0):
-            return report
-        if code != 0:
+            # Half a surrogate pair comes out as its JSON escape.
+            stdin = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+            child = process.Child([program], self._environment(handler, fields), fed=True)
+            result = child.finish(handler["timeout"], MAX_OUTPUT, stdin + b"\n")
+            code, stdout, stderr = result.code, result.stdout.text.strip(), result.stderr.text.strip()
+            failure = _failure(code, stderr, handler["timeout"])
+            if hard and not failure and result.stdout.cut:
+                failure = f"printed more than the limit of {MAX_OUTPUT >> 20} MiB, so a denial could be missed"
+        except (OSError, ValueError, RecursionError, MemoryError) as error:
+            failure = f"could not start: {error}"
+        denial = denials.reason(stdout, stderr) if hard else None
+        if denial is not None or (handler.get("gate") and code == 2):
+            return (code == 2 and stderr) or denial or stderr or f"{name}: blocked, and gave no reason"
+        if failure:
+            report = f"{name}: the handler {failure}\n{stderr}".strip()
+            if hard:
+                return report
             self.warnings.append(report)
-        elif said:
-            self.log.append(said)
+            return None
+        unknown_tool = ("tools" in self.route or "tools" in handler) and not payload.tool(self.raw)
+        if hard and (unknown_tool or not self.readable):
+            return f"{name}: blocked, because the harness's payload could not be read"
+        self.context += filter(None, [_context(stdout)])
+        self.log += filter(None, [stderr])
         return None
 
-    def _environment(self, handler: dict[str, Any], given: dict[str, Any]) -> dict[str, str]:
+    def _environment(self, handler: dict[str, Any], fields: dict[str, Any]) -> dict[str, str]:
         adapter = {
             "ADAPTER_EVENT": handler["event"],
-            "ADAPTER_PRIMITIVE": given["event"],
+            "ADAPTER_PRIMITIVE": self.event,
             "ADAPTER_TARGET": self.target,
-            "ADAPTER_STOP_ACTIVE": str(given.get("stopHookActive", "")).lower(),
-            "ADAPTER_CWD": given.get("cwd", ""),
-            "ADAPTER_PATH": given.get("paths", [""])[0],
+            "ADAPTER_STOP_ACTIVE": str(fields.get("stopHookActive", "")).lower(),
+            "ADAPTER_CWD": fields.get("cwd", ""),
+            "ADAPTER_PATH": fields.get("paths", [""])[0],
         }
         # Half a path would name another file; stdin still has all of it.
-        fitted = {key: value if _fits(value) else "" for key, value in adapter.items()}
+        fitted = {key: value if _fits_in_variable(value) else "" for key, value in adapter.items()}
         return {**os.environ, **fitted, "PLUGIN_ROOT": self.root, "CLAUDE_PLUGIN_ROOT": self.root}
 
 
-def _is_for(route: dict[str, Any], raw: dict[str, Any]) -> bool:
-    """A harness may fire the same hook for other events."""
-    return not raw.get(route.get("unless", "")) and raw.get(route.get("unlessEmpty", "")) != "" and _watches(route, raw)
-
-
-def _watches(holder: dict[str, Any], raw: dict[str, Any]) -> bool:
-    return "tools" not in holder or payload.tool(raw) in holder["tools"]
+def _is_hard_gate(handler: dict[str, Any]) -> bool:
+    return bool(handler.get("gate") and handler.get("hard"))
 
 
 def _enter(*folders: str | None) -> None:
-    """Go to the first that exists: a harness may start its hooks in the plugin's folder."""
+    """Go to the first folder that exists: a harness may start its hooks in the plugin's."""
     for folder in folders:
-        try:
+        with contextlib.suppress(OSError, ValueError):
             os.chdir(folder or "")
-        except (OSError, ValueError):
-            continue
-        os.environ["PWD"] = os.getcwd()
-        return
+            os.environ["PWD"] = os.getcwd()
+            return
 
 
-def _fault(code: int | None, timeout: int) -> str:
+def _failure(code: int | None, stderr: str, timeout: int) -> str:
+    """Return how a handler failed, or nothing if it exited 0."""
     if code is None:
         return f"timed out after {timeout} s"
-    return f"was killed by signal {-code}" if code < 0 else f"failed with exit code {code}"
+    if code in (126, 127) and stderr.startswith(("env: ", "/usr/bin/env: ")):  # its #! names a missing program
+        return "could not start"
+    return f"was killed by signal {-code}" if code < 0 else f"failed with exit code {code}" if code else ""
 
 
 def _context(stdout: str) -> str:
-    """A handler written for one harness may print that harness's JSON, whose text is what it meant."""
-    said = quickjson.loads(stdout)
-    inner = said.get("hookSpecificOutput", said) if isinstance(said, dict) else None
+    """Return the text for the model. A handler written for one harness may wrap it in that harness's JSON."""
+    answer = payload.json_object(stdout) or {}
+    inner = answer.get("hookSpecificOutput", answer)
     return (isinstance(inner, dict) and payload.text(inner, "additionalContext")) or stdout
 
 
-def _fits(value: str) -> bool:
+def _fits_in_variable(value: str) -> bool:
     try:
         return "\0" not in value and len(os.fsencode(value)) <= MAX_VARIABLE
     except UnicodeError:
         return False
 
 
-def _cut(text: str) -> str:
-    """Both ends are kept: a test run says most in its last lines."""
+def _shortened(text: str) -> str:
+    """Return both ends of a long text: a test run says most in its last lines."""
     return text if len(text) <= MAX_TEXT else f"{text[: MAX_TEXT // 2]}\n[…]\n{text[-MAX_TEXT // 2 :]}"
 
 
-def _stop(*_: object) -> NoReturn:
-    """Handlers are in groups of their own, which the harness's signal does not reach."""
+def _stop(*_: object) -> None:
+    """End the handler and exit. It is in a group of its own, which the harness's signal does not reach."""
     process.end_all()
     os._exit(1)

@@ -8,9 +8,10 @@
 
 from __future__ import annotations
 
-from . import quickjson
+import json
+import re
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
 if TYPE_CHECKING:
     from typing import Any
 
@@ -21,17 +22,21 @@ _PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Mo
 
 
 def primitive(event: str) -> str:
+    """Return the harness's event that `event` is carried by."""
     return "tool-post" if event in ALIASES else event
 
 
-def parse(data: bytes) -> dict[str, Any]:
-    """Whatever arrives, the handlers run: what is not a JSON object counts as an empty one."""
-    raw = quickjson.loads(data.decode("utf-8", "replace").lstrip("\ufeff"))
-    return raw if isinstance(raw, dict) else {}
+def json_object(source: str) -> dict[str, Any] | None:
+    """Return the one JSON object that the text holds, or None if it holds anything else."""
+    try:
+        value = json.loads(source.lstrip("\ufeff"), strict=False)
+    except (ValueError, RecursionError, MemoryError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def text(table: dict[str, Any], *keys: str) -> str:
-    """The first of the keys that holds any text."""
+    """Return the value of the first key that holds any text."""
     return next((table[key] for key in keys if table.get(key) and isinstance(table[key], str)), "")
 
 
@@ -40,22 +45,24 @@ def tool(raw: dict[str, Any]) -> str:
 
 
 def normalise(event: str, raw: dict[str, Any], classes: dict[str, list[str]]) -> dict[str, Any]:
-    found: dict[str, Any] = {"event": event}
+    """Return the fields that mean the same on every harness, without the empty ones."""
+    fields: dict[str, Any] = {"event": event}
     if event.startswith("tool-"):
         kind = next((kind for kind, names in classes.items() if tool(raw) in names), "")
-        arguments = _arguments(raw)
-        found["toolClass"] = kind
-        found["command"] = _command(arguments.get("command")) if kind == "shell" else ""
-        found["paths"] = _paths(arguments, kind)
-    found["transcriptPath"] = text(raw, "transcript_path", "transcriptPath")
-    found["cwd"] = text(raw, "cwd")
-    return {key: value for key, value in found.items() if value}
+        arguments = tool_arguments(raw) or {}
+        fields["toolClass"] = kind
+        fields["command"] = _command(arguments.get("command")) if kind == "shell" else ""
+        fields["paths"] = _paths(arguments, kind)
+    fields["transcriptPath"] = text(raw, "transcript_path", "transcriptPath")
+    fields["cwd"] = text(raw, "cwd")
+    return {key: value for key, value in fields.items() if value}
 
 
-def _arguments(raw: dict[str, Any]) -> dict[str, Any]:
+def tool_arguments(raw: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the tool's arguments, or None if they came as JSON text that cannot be read."""
     given = next((raw[key] for key in ("tool_input", "toolArgs", "args") if raw.get(key)), None)
-    if isinstance(given, str) and isinstance(inner := quickjson.loads(given), dict):
-        return inner
+    if isinstance(given, str) and re.match(r'\s*\{\s*["}]', given):  # a shell command may start with a brace too
+        return json_object(given)
     return given if isinstance(given, dict) else {"command": given}
 
 

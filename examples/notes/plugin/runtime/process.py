@@ -4,136 +4,143 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""Runs a child with a time limit and an output cap, in a process group that ends with it.
-
-The dispatcher starts on every tool call, so this imports nothing that is slow to load.
-"""
+"""Runs a child with a time limit and an output cap, in a process group that ends with it."""
 
 from __future__ import annotations
 
-import _thread
+import contextlib
+import errno
 import os
+import select
+import signal
+import subprocess
 import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+# After a program exits, a filter in its group, as in `exec > >(tee log)`, may still be passing on its output.
+FILTER_SECONDS = 0.25
 
-_SIGKILL, _SIGPIPE = 9, 13
 _running: set[Child] = set()
 
 
-class Task:
-    """A function running in a thread that never delays exit."""
+def start_thread(function: Callable[[], object]) -> threading.Thread:
+    """Return a started thread that never delays exit. Raises OSError when the system has no room for one."""
+    thread = threading.Thread(target=function, daemon=True)
+    try:
+        thread.start()
+    except (RuntimeError, MemoryError):
+        raise OSError(errno.EAGAIN, "there is no room for another thread") from None
+    return thread
 
-    def __init__(self, function: Callable[[], object]) -> None:
-        self._busy = _thread.allocate_lock()
-        self._busy.acquire()
 
-        def run() -> None:
-            try:
-                function()
-            finally:
-                self._busy.release()
+class Child:
+    """A started program. Where it, or a thread for it, cannot start, OSError is raised and no process is left."""
 
-        _thread.start_new_thread(run, ())
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: str | None = None, fed: bool = False) -> None:
+        pipe = subprocess.PIPE
+        stdin = pipe if fed else subprocess.DEVNULL
+        self.process = subprocess.Popen(
+            argv, bufsize=0, env=env, cwd=cwd, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+        _running.add(self)
+        # A wait with a timeout polls, and so notices the exit late. Joining a thread does not.
+        self._waiter = self.start_thread(self.process.wait)
 
-    def join(self, seconds: float) -> bool:
-        done = self._busy.acquire(timeout=seconds)
-        if done:
-            self._busy.release()
-        return done
+    def start_thread(self, function: Callable[[], object]) -> threading.Thread:
+        """Return a started thread that the program cannot do without."""
+        try:
+            return start_thread(function)
+        except OSError:
+            self.end()
+            with self.process:  # closes the pipes, and waits
+                raise
+
+    def wait(self, seconds: float | None) -> bool:
+        """Return whether it exits in that time."""
+        self._waiter.join(seconds)
+        return self.process.returncode is not None
+
+    def feed(self, chunks: Iterable[bytes]) -> None:
+        """Write each chunk to its stdin as it comes, and then close that. A child need not read its input."""
+        assert self.process.stdin
+        with contextlib.suppress(OSError), self.process.stdin as pipe:
+            for chunk in chunks:
+                while chunk:
+                    chunk = chunk[pipe.write(chunk) :]
+
+    def end(self, grace: float = 0) -> None:
+        """End its process group, after up to `grace` seconds to tidy up."""
+        if self not in _running:
+            return
+        group = self.process.pid
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(group)], capture_output=True)
+        else:
+            with contextlib.suppress(OSError):  # raised as soon as the group is empty
+                os.killpg(group, signal.SIGTERM if grace else signal.SIGKILL)
+                deadline = time.monotonic() + grace
+                while time.monotonic() < deadline:
+                    time.sleep(0.02)
+                    os.killpg(group, 0)
+                os.killpg(group, signal.SIGKILL)
+        self.release()
+
+    def release(self) -> None:
+        """Let its process group run on."""
+        _running.discard(self)
+
+    def finish(self, timeout: float, cap: int, stdin: bytes = b"", end_on_flood: bool = False) -> Result:
+        """Feed it, wait for it, end whatever is left of its group, and return what it did."""
+        try:
+            stdout, stderr = (Output(self, name, cap, end_on_flood) for name in ("stdout", "stderr"))
+            if self.process.stdin:
+                self.start_thread(lambda: self.feed([stdin]))
+            if in_time := self.wait(timeout):
+                stdout.reader.join(FILTER_SECONDS)
+        finally:
+            self.end()
+        self.wait(0.25)
+        stdout.settle()
+        stderr.settle()
+        return Result(self.process.returncode if in_time else None, stdout, stderr)
 
 
 class Output:
-    """Drains a pipe, and keeps its first `cap` bytes."""
+    """Drains a child's "stdout" or "stderr" in a thread, and keeps its first `cap` bytes."""
 
-    def __init__(self, pipe: int, cap: int, on_flood: Callable[[], None] | None = None) -> None:
+    def __init__(self, child: Child, stream: str, cap: int, end_on_flood: bool = False) -> None:
         self.data = bytearray()
-        self.cut = False
         self.size = 0
+        self.cut = False
+        self._pipe = getattr(child.process, stream)
 
         def drain() -> None:
-            while chunk := os.read(pipe, 65536):
-                self.size += len(chunk)
-                room = cap - len(self.data)
-                self.data += chunk[:room]
-                if len(chunk) > room and not self.cut:
-                    self.cut = True
-                    if on_flood:
-                        on_flood()
-            os.close(pipe)
+            try:
+                with self._pipe:
+                    while chunk := self._pipe.read(65536):
+                        self.size += len(chunk)
+                        self.data += chunk[: cap - len(self.data)]
+                        self.cut = self.size > cap
+                        if self.cut and end_on_flood:
+                            child.end()
+            except (MemoryError, OSError, ValueError):  # or the pipe was closed, because another thread could not start
+                self.cut = True
 
-        self._pipe = pipe
-        self.task = Task(drain)
+        self.reader = child.start_thread(drain)
 
     def settle(self) -> None:
         """Wait for what was written. The pipe may never close, if a process that left the group holds it."""
-        for _ in range(40):
-            if self.task.join(0.25) or not _readable(self._pipe):  # on a busy machine, the reader may only be late
-                return
+        with contextlib.suppress(OSError, ValueError):  # the pipe has closed, or this is Windows
+            for _ in range(40):
+                self.reader.join(0.25)
+                if not select.select([self._pipe], [], [], 0)[0]:  # on a busy machine, the reader may only be late
+                    return
 
     @property
     def text(self) -> str:
         return self.data.decode("utf-8", "replace")
-
-
-class Child:
-    """A started program; the caller owns its three pipes. Raises OSError when it cannot start."""
-
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: str | None = None, fed: bool = False) -> None:
-        source, self.stdin = os.pipe() if fed else (os.open(os.devnull, os.O_RDONLY), -1)
-        self.stdout, out = os.pipe()
-        self.stderr, err = os.pipe()
-        self.code: int | None = None
-        try:
-            self.pid, wait = _spawn(argv, env, cwd, (source, out, err))
-        except BaseException:
-            for pipe in {self.stdin, self.stdout, self.stderr} - {-1}:
-                os.close(pipe)
-            raise
-        finally:
-            for pipe in (source, out, err):
-                os.close(pipe)
-        _running.add(self)
-        self.exited = Task(lambda: setattr(self, "code", wait()))
-
-    def end(self, mark: str = "", grace: float = 0) -> None:
-        """End it, and all that it started. For `mark` and `grace`, see `strays.end`."""
-        if self not in _running:
-            return
-        if sys.platform == "win32":
-            import subprocess
-
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.pid)], capture_output=True)
-        else:
-            if self.code is None:
-                from . import strays
-
-                strays.end([self.pid], [mark] if mark else [], grace)
-            try:  # noqa: SIM105 (contextlib is slow to import)
-                os.killpg(self.pid, _SIGKILL)
-            except OSError:
-                pass
-        self.release()
-
-    def release(self) -> None:
-        """Let it, and all that it started, run on."""
-        _running.discard(self)
-
-    def finish(self, timeout: float, cap: int, stdin: bytes = b"", end_on_flood: bool = False) -> Result:
-        """Feed it, wait for it, and end whatever is left."""
-        stdout, stderr = (Output(pipe, cap, self.end if end_on_flood else None) for pipe in (self.stdout, self.stderr))
-        if self.stdin >= 0:
-            Task(lambda: _feed(self.stdin, stdin))
-        try:
-            in_time = self.exited.join(timeout)
-        finally:
-            self.end()
-        self.exited.join(0.25)
-        stdout.settle()
-        stderr.settle()
-        return Result(self.code if in_time else None, stdout, stderr)
 
 
 class Result:
@@ -143,38 +150,11 @@ class Result:
         self.stderr = stderr
 
 
+def groups() -> list[int]:
+    """Return the process groups that have been neither ended nor released."""
+    return [child.process.pid for child in list(_running)]
+
+
 def end_all() -> None:
     for child in list(_running):
         child.end()
-
-
-def _readable(pipe: int) -> bool:
-    import select
-
-    try:
-        return bool(select.select([pipe], [], [], 0)[0])
-    except (OSError, ValueError):  # closed meanwhile, or on Windows
-        return False
-
-
-def _feed(pipe: int, data: bytes) -> None:
-    try:
-        with open(pipe, "wb") as file:
-            file.write(data)
-    except OSError:
-        pass  # a child need not read its input
-
-
-def _spawn(
-    argv: Sequence[str], env: Mapping[str, str], cwd: str | None, pipes: tuple[int, int, int]
-) -> tuple[int, Callable[[], int]]:
-    if cwd is None and sys.platform == "linux" and "/" in argv[0]:
-        # Importing subprocess would double the dispatcher's start-up.
-        moves = [(os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in enumerate(pipes)]
-        pid = os.posix_spawn(argv[0], list(argv), env, file_actions=moves, setpgroup=0, setsigdef=[_SIGPIPE])
-        return pid, lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    import subprocess
-
-    stdin, stdout, stderr = pipes
-    child = subprocess.Popen(argv, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
-    return child.pid, child.wait

@@ -44,7 +44,7 @@ class Request(NamedTuple):
 
 
 def lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Of a line past the limit, only enough to tell that it is."""
+    """Yield each line that is not blank. Of one past the limit, only enough is kept to tell that it is."""
     while line := stream.readline(MAX_BYTES + 1):
         rest = line
         while len(rest) > MAX_BYTES and not rest.endswith(b"\n"):
@@ -58,17 +58,17 @@ def parse(line: bytes) -> Any:
         raise Fault(INVALID_REQUEST, f"the message is longer than the limit of {MAX_BYTES >> 20} MiB")
     try:
         return json.loads(line.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, MemoryError) as error:
         raise Fault(PARSE_ERROR, f"not JSON: {error}") from None
 
 
 def id_of(message: Any, key: str = "id") -> str | int | None:
-    found = message.get(key) if isinstance(message, dict) else None
-    return found if type(found) in (str, int) else None
+    value = message.get(key) if isinstance(message, dict) else None
+    return value if type(value) in (str, int) else None
 
 
 def request(message: Any) -> Request | None:
-    """None for what must get no answer and no action: a response, or a malformed notification."""
+    """Return the request, or None for what gets no answer and no action: a response, or a malformed notification."""
     if not isinstance(message, dict):
         raise Fault(INVALID_REQUEST, "a message must be one JSON object")
     if "method" not in message and ("result" in message or "error" in message):
@@ -87,7 +87,7 @@ def request(message: Any) -> Request | None:
 
 
 def member(holder: Json, key: str) -> Any:
-    """An optional object, which some clients send as null."""
+    """Return an optional object, which some clients send as null."""
     return {} if holder.get(key) is None else holder[key]
 
 
@@ -97,6 +97,13 @@ def check_version(meta: Json) -> None:
         raise Fault(_UNSUPPORTED_VERSION, "Unsupported protocol version", supported=STATELESS, requested=version)
     if not isinstance(version, str) or not isinstance(meta.get(META + "clientCapabilities"), dict):
         raise Fault(INVALID_PARAMS, f'"_meta" needs "{META}protocolVersion" and "{META}clientCapabilities"')
+
+
+def failure(request_id: str | int | None, error: Exception) -> Json:
+    """Return the answer to a request that raised `error`."""
+    cause = f"the request failed, and may have run in part: {str(error) or type(error).__name__}"
+    fault = error if isinstance(error, Fault) else Fault(INTERNAL_ERROR, cause)
+    return {"jsonrpc": "2.0", "id": request_id, "error": fault.error}
 
 
 def encode(message: object) -> bytes:

@@ -8,7 +8,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import os
+import shlex
 
 MAX_COMMAND = 100_000
 # Each program, with its options that take a value.
@@ -18,39 +21,35 @@ _SEARCH = "-e -f -A -B -C -m -g -t -T --glob --type --include --exclude"
 # These take a pattern or a script first, unless -e or -f gave it.
 _SCRIPTED = {"sed": "-e -f", "awk": "-F -v -f", "jq": "-f", "grep": _SEARCH, "egrep": _SEARCH, "rg": _SEARCH}
 _PREFIXES = ("sudo", "env", "command", "time", "then", "do", "else", "if", "!", "{")
-_SEPARATORS = "();|&`\n"
+_OPERATORS = "();|&`<>\n"
 
 
 def paths(command: str) -> list[str]:
-    command = command[:MAX_COMMAND]
-    if not any(name in command for name in (*_PLAIN, *_SCRIPTED)):
-        return []
-    found = [path for words in _commands(command) for path in _operands(words)]
-    return [path for path in dict.fromkeys(found) if path.strip("-") and not os.path.isdir(path)]
+    operands = [path for words in _commands(command[:MAX_COMMAND]) for path in _operands(words)]
+    return [path for path in dict.fromkeys(operands) if path.strip("-") and not os.path.isdir(path)]
 
 
 def _commands(line: str) -> list[list[str]]:
-    """The simple commands before any here-document, less their output. Importing shlex would double a dispatch."""
+    """Return the words of each simple command before any here-document, without its output redirections."""
+    line = line.replace("\\\n", "") + " "
+    source = io.StringIO(line)
+    lexer = shlex.shlex(source, posix=True, punctuation_chars=_OPERATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]
-    word = quote = last = ""
-    is_output = False
-    letters = iter(line + "\n")
-    for letter in letters:
-        if letter == "\\" and quote != "'":
-            word += next(letters, "").strip("\n")
-        elif letter == quote or (not quote and letter in "'\""):
-            quote = "" if quote else letter
-        elif quote or letter not in " \t\r<>" + _SEPARATORS:
-            word += letter
-        else:
-            if word and not is_output and not (letter == ">" and word.isdigit()):
-                commands[-1].append(word)
-            is_output, word = letter == ">" or (is_output and not word), ""
-            if last + letter == "<<":
+    with contextlib.suppress(ValueError):  # an unclosed quote
+        for token in lexer:
+            # shlex drops quotes, so only the source tells `|` from `'|'`. It has read one character past the token.
+            end = source.tell() - 1
+            if not token or token.strip(_OPERATORS) or not line.endswith(token, 0, end):
+                commands[-1].append(token)
+            elif "<<" in token:
                 break
-            if letter in _SEPARATORS and not is_output:
+            elif ">" in token:
+                if commands[-1][-1:] in (["1"], ["2"]) and line[end - len(token) - 1].isdigit():
+                    commands[-1].pop()
+                lexer.get_token()
+            elif token != "<":
                 commands.append([])
-        last = letter
     return commands
 
 
@@ -63,16 +62,16 @@ def _operands(words: list[str], nested: bool = False) -> list[str]:
     valued = _PLAIN.get(program, _SCRIPTED.get(program))
     if valued is None or "--files" in words:
         return []
-    found: list[str] = []
+    files: list[str] = []
     scripted = program in _SCRIPTED
     for word in rest:
         if word == "--":
-            found += rest
+            files += rest
         elif word.startswith("#"):
             break
         elif word in valued.split():
             next(rest, None)
             scripted = scripted and word not in ("-e", "-f")
         elif not word.startswith("-"):
-            found.append(word)
-    return found[1:] if scripted else found
+            files.append(word)
+    return files[1:] if scripted else files

@@ -8,19 +8,18 @@
 
 from __future__ import annotations
 
-import _thread
 import contextlib
 import json
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from . import places, protocol
 from .calls import Call
-from .process import Task
 from .protocol import Fault, Request
 from .tools import derive
 from .verbs import Json
@@ -40,16 +39,16 @@ class Server:
     """One thread reads requests and starts programs; each call then waits in a thread of its own."""
 
     def __init__(self, contract: Json, plugin: str, timeout: float) -> None:
-        self._programs = contract.get("cli", {})
-        self._tools = {found.tool["name"]: found for found in derive(contract.get("plugin", ""), self._programs)}
+        self._tools = {one.tool["name"]: one for one in derive(contract.get("plugin", ""), contract.get("cli", {}))}
         self._plugin, self._timeout = plugin, timeout
         self._info = {"name": contract.get("plugin", "plugin"), "version": _version(plugin)}
         self._calls: dict[object, Call] = {}
-        self._warden: Warden | None = None
-        self._writing = _thread.allocate_lock()
+        self._threads: list[threading.Thread] = []
+        self._writing = threading.Lock()
 
     def run(self) -> None:
         """Serve until stdin closes or a signal arrives."""
+        self._warden = Warden()
         for number in _SIGNALS:
             signal.signal(number, _leave)
         if sys.platform != "win32":  # a parent's event loop may hand us pipes that do not wait
@@ -58,40 +57,44 @@ class Server:
         try:
             for line in protocol.lines(sys.stdin.buffer):
                 self._receive(line)
-            self._settle(1)  # for a request that was piped in
+            self._await_answers(1)  # for a request that was piped in
         finally:
             for number in _SIGNALS:
                 signal.signal(number, signal.SIG_IGN)
             for call in list(self._calls.values()):
                 call.cancelled = True
-            self._settle(2)
-            if self._warden:
-                self._warden.dismiss()
+            self._await_answers(2)
 
-    def _settle(self, seconds: float) -> None:
+    def _await_answers(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while self._calls and time.monotonic() < deadline:
-            time.sleep(0.005)
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
 
     def _send(self, message: object) -> None:
-        if message:
+        if not message:
+            return
+        try:
             data = memoryview(protocol.encode(message))
-            with self._writing, contextlib.suppress(OSError):  # a client that has gone closes stdin too
-                while data:
-                    data = data[os.write(1, data) :]
+        except MemoryError as error:
+            parts = message if isinstance(message, list) else [message]
+            failures = [protocol.failure(protocol.id_of(part), error) for part in parts]
+            data = memoryview(protocol.encode(failures if isinstance(message, list) else failures[0]))
+        with self._writing, contextlib.suppress(OSError):  # a client that has gone closes stdin too
+            while data:
+                data = data[os.write(1, data) :]
 
     def _receive(self, line: bytes) -> None:
         try:
             message = protocol.parse(line)
         except Fault as fault:
-            self._send({"jsonrpc": "2.0", "id": None, "error": fault.error})
+            self._send(protocol.failure(None, fault))
             return
         if not isinstance(message, list) or not 0 < len(message) <= MAX_CALLS:
             self._handle(message, self._send)
             return
         # Version 2025-03-26 alone has batches, and requires them.
         answers: list[Json | None] = []
-        counting = _thread.allocate_lock()
+        counting = threading.Lock()
 
         def gather(answer: Json | None) -> None:
             with counting:
@@ -117,8 +120,7 @@ class Server:
             else:
                 reply(self._answer(request, self._describe(request)))
         except Exception as error:
-            fault = error if isinstance(error, Fault) else Fault(protocol.INTERNAL_ERROR, repr(error))
-            reply({"jsonrpc": "2.0", "id": protocol.id_of(message), "error": fault.error})
+            reply(protocol.failure(protocol.id_of(message), error))
 
     def _answer(self, request: Request, result: Json) -> Json:
         if request.stateless:
@@ -137,7 +139,7 @@ class Server:
         if request.method == "tools/list":
             if request.params.get("cursor"):
                 raise Fault(protocol.INVALID_PARAMS, "unknown cursor: the list has one page")
-            return {"tools": [found.tool for found in self._tools.values()], **caching}
+            return {"tools": [tool.tool for tool in self._tools.values()], **caching}
         if request.method == "ping":
             return {}
         raise Fault(protocol.NO_METHOD, f"Method not found: {request.method[:100]}")
@@ -154,37 +156,43 @@ class Server:
             raise Fault(protocol.INVALID_PARAMS, f"Unknown tool: {name[:100]}")
         if request.id in self._calls:
             raise Fault(protocol.INVALID_REQUEST, "a call with this id is still running")
-        self._warden = self._warden or Warden()
         try:
             if len(self._calls) >= MAX_CALLS:
                 raise ValueError(f"the limit of {MAX_CALLS} calls are running; wait for one to finish")
             project = places.project(self._plugin, request.meta)
-            call = Call(tool, self._programs[tool.program], arguments, self._plugin, project, self._warden)
-        except (ValueError, OSError) as refusal:
+            call = Call(tool, arguments, self._plugin, project)
+        except ValueError as refusal:
             text = f"{name} was not run: {refusal}"
             reply(self._answer(request, {"content": [{"type": "text", "text": text}], "isError": True}))
             return
 
-        def pulse(seconds: int) -> None:
-            """Progress keeps a client from giving up on a long call."""
+        def progress(seconds: int) -> None:
+            """Tell the client that the call goes on, so that it does not give up."""
             if (token := protocol.id_of(request.meta, "progressToken")) is not None:
-                progress = {"progressToken": token, "progress": seconds}
-                self._send({"jsonrpc": "2.0", "method": "notifications/progress", "params": progress})
+                params = {"progressToken": token, "progress": seconds}
+                self._send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
         def finish() -> None:
-            result = call.finish(self._timeout, pulse)
-            # Once answered, a client may use the id again; until then, the server must not exit.
-            self._calls[call] = call
-            del self._calls[request.id]
-            reply(None if call.cancelled else self._answer(request, result))
-            del self._calls[call]
+            try:
+                self._warden.update()
+                answer = self._answer(request, call.finish(self._timeout, progress))
+            except Exception as error:
+                call.child.end()
+                answer = protocol.failure(request.id, error)
+            del self._calls[request.id]  # once answered, a client may use the id again
+            reply(None if call.cancelled else answer)
+            self._warden.update()
 
         self._calls[request.id] = call
-        Task(finish)
+        try:
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), call.child.start_thread(finish)]
+        except OSError:
+            del self._calls[request.id]
+            raise
 
 
 def time_limit(given: float | None) -> float:
-    """The seconds that a call may take. Raises ValueError."""
+    """Return the seconds that a call may take. Raises ValueError."""
     wanted = os.environ.get("PLUGIN_GEN_TIMEOUT") or TIMEOUT if given is None else given
     with contextlib.suppress(ValueError):
         if float(wanted) > 0:

@@ -13,7 +13,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .verbs import Json, Parameter, parameters
+from .verbs import Command, Json, Option, Program, without_none
 
 MAX_COUNT = 100
 
@@ -27,95 +27,85 @@ _ANNOTATIONS: dict[str | None, Json] = {
 
 
 class Derived(NamedTuple):
+    """A tool as MCP lists it, and the command that it runs."""
+
     tool: Json
-    program: str
-    command: Json
+    program: Program
+    command: Command
 
 
 def derive(plugin_name: str, programs: Mapping[str, Json]) -> list[Derived]:
-    """The tools of a contract's `cli`, sorted by name. Raises ValueError when two verbs have one name."""
-    found: dict[str, Derived] = {}
-    for program, entry in programs.items():
-        for command in entry["commands"]:
-            if command.get("effect") == "serve" or not command.get("tool", True) or command.get("hidden"):
+    """Returns the tools of a contract's `cli`, sorted by name. Raises ValueError when two verbs have one name."""
+    by_name: dict[str, Derived] = {}
+    for program in (Program.from_json(name, entry) for name, entry in programs.items()):
+        for command in program.commands:
+            if command.effect == "serve" or not command.tool:
                 continue
-            words = [program.removeprefix(f"{plugin_name}-") or program, *command["path"]]
+            words = [program.name.removeprefix(f"{plugin_name}-") or program.name, *command.path]
             name = "_".join(re.sub(r"[^a-zA-Z0-9_]", "_", word.lstrip("-")) for word in words)
-            if other := found.get(name):
+            if other := by_name.get(name):
                 raise ValueError(
-                    f'"{_verb(other.program, other.command)}" and "{_verb(program, command)}" would both be the tool '
+                    f'"{other.program.verb(other.command)}" and "{program.verb(command)}" would both be the tool '
                     f'"{name}"; rename one of them, or set tool = false on it'
                 )
-            found[name] = Derived(_tool(name, program, command), program, command)
-    return [found[name] for name in sorted(found)]
+            by_name[name] = Derived(_tool(name, program, command), program, command)
+    return [by_name[name] for name in sorted(by_name)]
 
 
-def _verb(program: str, command: Json) -> str:
-    return " ".join([program, *command["path"]])
-
-
-def _tool(name: str, program: str, command: Json) -> Json:
-    offered = [parameter for parameter in parameters(command) if not parameter.spec.get("hidden")]
-    defaults = command.get("toolDefaults", {})
-    schema: Json = {"type": "object", "properties": {p.key: _property(p, defaults) for p in offered}}
-    if required := [p.key for p in offered if p.required and not (p.flag and p.name in defaults)]:
+def _tool(name: str, program: Program, command: Command) -> Json:
+    defaults = command.tool_defaults
+    schema: Json = {"type": "object", "properties": {p.key: _property(p, defaults) for p in command.parameters}}
+    if required := [p.key for p in command.parameters if p.required and not (p.flag and p.name in defaults)]:
         schema["required"] = required
-    keys = {p.name: p.key for p in offered}
     # A schema cannot say these and stay flat.
-    rules = [
-        f"Give {how} one of: {', '.join(keys[name] for name in group)}."
-        for key, how in (("exclusive", "at most"), ("oneRequired", "exactly"))
-        for group in command.get(key, ())
-    ]
-    text = [command.get("summary") or f"Run {_verb(program, command)}", command.get("description"), *rules]
+    rules = [f"Give {group.rule} of: {', '.join(command.keys_of(group))}." for group in command.groups]
+    text = [command.summary or f"Run {program.verb(command)}", command.description, *rules]
     return {
         "name": name,
         "description": "\n".join(filter(None, text)),
         "inputSchema": {**schema, "additionalProperties": False},
-        "annotations": dict(_ANNOTATIONS[command.get("effect")]),
+        "annotations": dict(_ANNOTATIONS[command.effect]),
     }
 
 
-def _property(parameter: Parameter, tool_defaults: Json) -> Json:
-    spec = parameter.spec
-    schema = _shape(parameter)
+def _property(option: Option, tool_defaults: dict[str, bool]) -> Json:
+    schema = _value_schema(option)
     notes = []
-    if spec.get("type") == "count":
+    if option.type == "count":
         notes.append("how many times to give the flag")
-    if spec.get("nargs") == "?":
+    if option.nargs == "?":
         notes.append("true gives the flag with no value")
-    if isinstance(spec.get("nargs"), int) and "metavar" in spec:
-        notes.append(f"values: {spec['metavar']}")
-    default = tool_defaults.get(parameter.name, spec.get("default")) if parameter.flag else spec.get("default")
+    if isinstance(option.nargs, int) and option.metavar:
+        notes.append(f"values: {option.metavar}")
+    default = tool_defaults.get(option.name, option.default) if option.flag else option.default
     if default is not None:
         schema["default"] = default
         # Codex strips `default`.
-        said = spec.get("description", "").lower().partition("default")[2]
-        if not said or str(default).lower() not in said or parameter.name in tool_defaults:
+        stated = option.description.lower().partition("default")[2]
+        if not stated or str(default).lower() not in stated or option.name in tool_defaults:
             notes.append(f"default: {json.dumps(default, ensure_ascii=False)}")
-    if text := " ".join(filter(None, [spec.get("description"), f"({'; '.join(notes)})" if notes else ""])):
+    if text := " ".join(filter(None, [option.description, f"({'; '.join(notes)})" if notes else ""])):
         schema["description"] = text
     return schema
 
 
-def _shape(parameter: Parameter) -> Json:
-    spec = parameter.spec
-    kind, nargs = spec.get("type", "string"), spec.get("nargs")
+def _value_schema(option: Option) -> Json:
+    kind, nargs = option.type, option.nargs
     if kind == "count":
         return {"type": "integer", "minimum": 0, "maximum": MAX_COUNT}
     if kind == "boolean":
         return {"type": kind}
-    schema: Json = {"type": kind, **{key: spec[key] for key in ("minimum", "maximum") if key in spec}}
-    if "choices" in spec:
-        schema["enum"] = [*spec["choices"], *([True] if nargs == "?" else [])]
+    schema = without_none(type=kind, minimum=option.minimum, maximum=option.maximum)
+    if option.choices:
+        schema["enum"] = [*option.choices, *([True] if nargs == "?" else [])]
     if nargs == "?":
         schema["type"] = [kind, "boolean"]
     elif isinstance(nargs, int):
         schema = {"type": "array", "items": schema, "minItems": nargs, "maxItems": nargs}
-        if "choicesAt" in spec:
-            schema["prefixItems"] = [{"type": kind, **({"enum": c} if c else {})} for c in spec["choicesAt"]]
-    elif nargs and parameter.flag:
-        schema = {"type": "array", "items": schema, **({"minItems": 1} if nargs == "+" else {})}
-    if spec.get("multiple"):
-        schema = {"type": "array", "items": schema, **({"minItems": 1} if parameter.required else {})}
+        if option.choices_at:
+            schema["prefixItems"] = [without_none(type=kind, enum=choices or None) for choices in option.choices_at]
+    elif nargs and option.flag:
+        schema = without_none(type="array", items=schema, minItems=1 if nargs == "+" else None)
+    if option.multiple:
+        schema = without_none(type="array", items=schema, minItems=1 if option.required else None)
     return schema

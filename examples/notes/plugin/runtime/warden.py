@@ -4,65 +4,36 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""Ends what the server's calls left behind once the server has gone, even if it was killed outright."""
+"""Ends the process groups of running calls if the server is killed outright."""
 
 from __future__ import annotations
 
 import contextlib
-import os
-import sys
+import subprocess
+import threading
 
-from . import strays
+from . import process
 
 GRACE = 0.5
+# Each line on stdin replaces the list of groups. The pipe closes when the server dies, however it dies.
+_SCRIPT = f"while read -r line; do all=$line; done; kill -s TERM -- $all && sleep {GRACE} && kill -s KILL -- $all"
 
 
 class Warden:
-    """A forked process that waits for the end of a pipe. Make it before any thread."""
+    """A shell in a session of its own, because a harness may kill the server's whole group."""
 
     def __init__(self) -> None:
-        self._pid = 0
-        if sys.platform != "win32":
-            orders, self._pipe = os.pipe()
-            self._pid = os.fork()
-            if not self._pid:
-                try:
-                    os.close(self._pipe)
-                    _keep_watch(orders)
-                finally:
-                    os._exit(0)
-            os.close(orders)
+        self._lock = threading.Lock()
+        self._shell = None
+        null = subprocess.DEVNULL
+        with contextlib.suppress(OSError):  # on Windows, or with no room for a process, the server does without
+            self._shell = subprocess.Popen(
+                ["/bin/sh", "-c", _SCRIPT], stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True
+            )
 
-    def watch(self, mark: str) -> None:
-        self._tell(f"+{mark}\n")
-
-    def spare(self, mark: str) -> None:
-        self._tell(f"-{mark}\n")
-
-    def dismiss(self) -> None:
-        """Returns when its work is done."""
-        if self._pid:
-            pid, self._pid = self._pid, 0
-            os.close(self._pipe)
-            os.waitpid(pid, 0)
-
-    def _tell(self, order: str) -> None:
-        if self._pid:
-            with contextlib.suppress(OSError):
-                os.write(self._pipe, order.encode())
-
-
-def _keep_watch(orders: int) -> None:
-    # A harness may kill the server's whole group, and waits for the server's pipes to close.
-    os.setsid()
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):
-        os.dup2(nowhere, stream)
-    marks = set()
-    with open(orders, encoding="ascii") as lines:
-        for line in lines:
-            if line.startswith("+"):
-                marks.add(line[1:-1])
-            else:
-                marks.discard(line[1:-1])
-    strays.end((), marks, GRACE)
+    def update(self) -> None:
+        """Tell the shell which groups are running now."""
+        if self._shell and self._shell.stdin:
+            with self._lock, contextlib.suppress(OSError):
+                self._shell.stdin.write(" ".join(f"-{group}" for group in process.groups()).encode() + b"\n")
+                self._shell.stdin.flush()
