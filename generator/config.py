@@ -34,6 +34,7 @@ class CliSource(NamedTuple):
     messages: str | None = None
     help: Sequence[str] = ()
     parser: str | None = None
+    command: Sequence[str] = ()
     run: Sequence[str] = ()
     exit: Mapping[str, int] = {}
     exclude: Sequence[str] = ()
@@ -46,6 +47,7 @@ class McpSource(NamedTuple):
     execution: Execution = Execution()
     command: Sequence[str] = ()
     url: str | None = None
+    headers: Mapping[str, str] = {}
     kind: Literal["mcp"] = "mcp"
 
 
@@ -84,6 +86,7 @@ class Plugin(NamedTuple):
     templates: str | None = None
     base: str | None = None
     breaking: Literal["minor", "major"] = "minor"
+    tools: Literal["auto", "verbs", "catalogue", "none"] = "auto"
     exclude: Sequence[str] = ()
     """Patterns that are relative to the plugin's folder."""
 

@@ -65,7 +65,14 @@ class _Builder:
     def __init__(self, inputs: Inputs, cache: Cache) -> None:
         self.inputs, self.cache = inputs, cache
         self.bundle = bundle = inputs.bundle
-        self.bundle_key = [bundle.manifest_path, bundle.manifest, bundle.entry, bundle.authored, inputs.plugin.targets]
+        self.bundle_key = [
+            bundle.manifest_path,
+            bundle.manifest,
+            bundle.entry,
+            bundle.authored,
+            inputs.plugin.targets,
+            inputs.plugin.tools,
+        ]
 
     @functools.cached_property
     def templates(self) -> "Templates":

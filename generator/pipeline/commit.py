@@ -132,8 +132,13 @@ def _watched(source: Source) -> list[str]:
     if isinstance(source, ApiSource) and not source.command:
         return ["**/*.py", "**/*.pyi"]
     if isinstance(source, CliSource):
-        words = [*filter(None, [source.spec, source.messages]), *source.help, *(["**/*.py"] if source.parser else [])]
-        inputs = inputs if source.parser or source.help else ()
+        words = [
+            *filter(None, [source.spec, source.messages]),
+            *source.help,
+            *source.command,
+            *(["**/*.py"] if source.parser else []),
+        ]
+        inputs = inputs if source.parser or source.help or source.command else ()
     else:
         words = list(source.command)
     return ["**"] if inputs is None else [*inputs, *(word for word in words if word != ".")]

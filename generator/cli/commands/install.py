@@ -5,22 +5,21 @@ import os
 import shlex
 from pathlib import Path
 
-from generator import config
-from generator.bundle import scan
 from generator.bundle.model import Bundle
-from generator.cli import output, preflight_report
+from generator.cli import output, preflight_report, selection
 from generator.core.errors import Refused, shown
 from generator.core.values import Json
 from generator.harnesses import targets
 from generator.harnesses.verdict import judge
 from generator.install import changes, preflight
-from generator.pipeline import content
-from generator.pipeline import steps as pipeline
-from generator.system.cache import Cache
 
 
 def run(args: argparse.Namespace) -> int:
-    plugin, target, project = read_arguments(args)
+    target, project = read_arguments(args)
+    return selection.for_each(args, lambda selected: _install(args, selected.bundle, target, project))
+
+
+def _install(args: argparse.Namespace, plugin: Bundle, target: targets.Target, project: Path | None) -> int:
     report = preflight.report(plugin, target, args.assume_version)
     facts = preflight_report.as_json(report)
     if not args.json:
@@ -29,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         if args.json:
             output.as_json(facts | {"installed": False})
         raise Refused(*report.refusals, f"{plugin.name} was not installed")
-    _require_fresh(plugin, target)
+    selection.require_fresh(plugin, target.name, preflight.is_wired(plugin, target))
     for outcome in report.requirements if args.targets_dir else ():
         if outcome.hooked and not judge(outcome.requirement, targets.load(target.name)).hooked:
             raise Refused(
@@ -45,10 +44,9 @@ def run(args: argparse.Namespace) -> int:
     return carry_out(args, change, facts, f"{did} {plugin.name} {versions} in {target.title}")
 
 
-def read_arguments(args: argparse.Namespace) -> tuple[Bundle, targets.Target, Path | None]:
+def read_arguments(args: argparse.Namespace) -> tuple[targets.Target, Path | None]:
     target = targets.load(args.target, Path(args.targets_dir) if args.targets_dir else None)
-    folder = Path(args.bundle) if args.bundle else content.folder(config.find(Path.cwd(), Cache()))
-    return scan.standalone(folder).bundle, target, Path(args.project) if args.project else None
+    return target, Path(args.project) if args.project else None
 
 
 def carry_out(args: argparse.Namespace, change: changes.Change, facts: Json, outcome: str) -> int:
@@ -70,20 +68,3 @@ def carry_out(args: argparse.Namespace, change: changes.Change, facts: Json, out
     placed = "" if commands or not change.edits else f" ({shown(change.place.root / change.place.folder)})"
     output.say(outcome + placed, "green")
     return 0
-
-
-def _require_fresh(plugin: Bundle, target: targets.Target) -> None:
-    """A plugin that comes with its project is checked against the code; any other against its own digest."""
-    cache = Cache()
-    settings = config.nearest(plugin.folder, cache)
-    generated = preflight.is_wired(plugin, target)
-    if settings and content.folder(settings) == plugin.folder:
-        # A hand-written manifest is there whether or not its target is listed.
-        generated &= target.name in settings.plugin.targets
-        stale = ", ".join(pipeline.run(settings, cache, pipeline.Options(checking=True)).stale[:5])
-    else:
-        stale = "" if scan.is_intact(scan.standalone(plugin.folder)) else "its files do not match a recorded digest"
-    if stale:
-        raise Refused.at(plugin.folder, f"stale ({stale}), so it was not installed; run `plugin-gen gen` first")
-    if not generated:
-        raise Refused.at(plugin.folder, f"not generated for {target.name}; add that to `targets`, and run gen")

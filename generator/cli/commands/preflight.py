@@ -5,16 +5,12 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from generator import config
-from generator.bundle import scan
-from generator.cli import output, preflight_report
+from generator.cli import output, preflight_report, selection
 from generator.core.errors import InputError, MissingKey, Refused
 from generator.harnesses import targets
 from generator.harnesses.compile import wire
 from generator.install import preflight
-from generator.pipeline import content
 from generator.render.templates import Templates
-from generator.system.cache import Cache
 
 
 def run(args: argparse.Namespace) -> int:
@@ -22,11 +18,13 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--assume-version is the version of one harness; name it with --target")
     folder = Path(args.targets_dir) if args.targets_dir else None
     chosen = [targets.load(name, folder) for name in ([args.target] if args.target else targets.names(folder))]
-    settings = None if args.bundle else config.find(Path.cwd(), Cache())
-    plugin = scan.standalone(content.folder(settings) if settings else Path(args.bundle)).bundle
+    return selection.for_each(args, lambda selected: _report(args, selected, chosen))
 
+
+def _report(args: argparse.Namespace, selected: selection.Selected, chosen: list[targets.Target]) -> int:
+    plugin, settings = selected
     for target in chosen:
-        if args.target or (settings and target.name in settings.plugin.targets):
+        if args.target or (settings and target.name in settings.targets):
             # What stops gen from wiring a requirement must not pass here. A refusal is reported below.
             with contextlib.suppress(Refused, MissingKey):
                 wire(plugin, [target], [], plugin.name, Templates())
@@ -41,9 +39,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         preflight_report.show_matrix(reports)
     # The matrix shows every harness, and fails only for those that the plugin is meant for.
-    meant = [
-        report for report in reports if args.target or not settings or report.target.name in settings.plugin.targets
-    ]
+    meant = [report for report in reports if args.target or not settings or report.target.name in settings.targets]
     if refusals := [refusal for report in meant for refusal in report.refusals]:
         raise Refused(*refusals)
     return 0

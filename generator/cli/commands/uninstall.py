@@ -3,12 +3,18 @@
 import argparse
 import os
 
+from generator.bundle.model import Bundle
+from generator.cli import selection
 from generator.cli.commands.install import carry_out, read_arguments
 from generator.install import changes
 
 
 def run(args: argparse.Namespace) -> int:
-    plugin, target, project = read_arguments(args)
+    return selection.for_each(args, lambda selected: _uninstall(args, selected.bundle))
+
+
+def _uninstall(args: argparse.Namespace, plugin: Bundle) -> int:
+    target, project = read_arguments(args)
     change = changes.plan_uninstall(plugin.name, target, project, os.environ, ask=not args.dry_run)
     outcome = f"{'would remove' if args.dry_run else 'removed'} {plugin.name} {change.previous} from {target.title}"
     if change.previous is None:
