@@ -68,11 +68,20 @@ def test_the_config_annotates_and_excludes_verbs(project):
     ("config", "said"),
     [
         ('"db dorp" = {tool = false}', 'verbs."db dorp": no such verb; did you mean "db drop"?'),
+        ('"* dorp" = {tool = false}', 'verbs."* dorp": the pattern matches no verb'),
+        ('"db *" = {toolDefaults = {sort = true}}', '(in "db drop")'),
         ('"db list" = {toolDefaults = {sort = true}}', "toolDefaults.sort: not a visible boolean option"),
     ],
 )
 def test_a_wrong_verbs_table_stops_gen(project, config, said):
     assert said in project.write(spec(LIST, DROP, config=f"[cli.acme.verbs]\n{config}")).run("gen", code=2).stderr
+
+
+def test_a_name_wins_over_a_pattern_and_a_longer_pattern_over_a_shorter_key_by_key(project):
+    table = '"db drop" = {effect = "write"}\n"db *" = {effect = "spawn"}\n"*" = {effect = "read", requires = "tmux"}'
+    project.write(spec(LIST, DROP, config=f"[cli.acme.verbs]\n{table}")).run("gen")
+    commands = project.contract["cli"]["acme"]["commands"]
+    assert [(c["effect"], c["requires"]) for c in commands] == [("write", "tmux"), ("spawn", "tmux")]
 
 
 @pytest.mark.parametrize(

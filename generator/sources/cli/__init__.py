@@ -43,21 +43,25 @@ def references(results: Sequence[tuple[CliSource, Json]], tools: Sequence[Derive
 
 
 def _annotated(commands: list[Command], source: CliSource, workspace: Workspace) -> list[Command]:
+    """Returns the commands with the keys of `verbs`. A longer pattern wins over a shorter, and a name over both."""
     by_verb = {" ".join(command.path): command for command in commands}
+    keys = {written: " ".join(written.split()) for written in source.verbs}
     faults = []
-    for written, additions in source.verbs.items():
-        verb = " ".join(written.split())
+    for written, key in sorted(keys.items(), key=lambda item: (item[1] in by_verb, len(item[1]), item[1])):
         at = schema.key_path(["cli", source.name, "verbs", written])
-        if verb not in by_verb:
-            hint = 'the program has no verbs, so its key is ""' if list(by_verb) == [""] else suggestion(verb, by_verb)
-            faults.append(f"{at}: no such verb; {hint}")
-        else:
-            by_verb[verb] = Command.from_json(by_verb[verb].to_json() | additions)
-            faults += (f"{at}.{fault}" for fault in spec.tool_default_faults(by_verb[verb]))
-        if len(faults) >= 10:
+        matches = [key] if key in by_verb else [verb for verb in by_verb if fnmatchcase(verb, key)]
+        if not matches:
+            hint = 'the program has no verbs, so its key is ""' if list(by_verb) == [""] else suggestion(key, by_verb)
+            cause = "the pattern matches no verb" if set(key) & set("*?[") else "no such verb"
+            faults.append(f"{at}: {cause}; {hint}")
+        for verb in matches:
+            by_verb[verb] = Command.from_json(by_verb[verb].to_json() | source.verbs[written])
+            where = "" if verb == key else f' (in "{verb}")'
+            faults += (f"{at}.{fault}{where}" for fault in spec.tool_default_faults(by_verb[verb]))
+        if len(faults) >= schema.MAX_REPORTED:
             break
     if faults:
-        raise InputError(*(Message(workspace.config_file, fault) for fault in faults))
+        raise InputError(*(Message(workspace.config_file, fault) for fault in faults[: schema.MAX_REPORTED]))
     return list(by_verb.values())
 
 
