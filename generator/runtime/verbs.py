@@ -35,6 +35,8 @@ class Option(NamedTuple):
     minimum: float | None
     maximum: float | None
     default: Any
+    env: list[str]
+    """The environment variables that give its value when a call does not, in the order that the program tries them."""
     depth: int | None
     """How many words of the command's path come before it. None means all of them."""
     hidden: bool
@@ -67,6 +69,7 @@ class Option(NamedTuple):
             minimum=self.minimum,
             maximum=self.maximum,
             default=self.default,
+            env=self.env or None,
             depth=self.depth,
             hidden=self.hidden or None,
             metavar=self.metavar or None,
@@ -93,6 +96,8 @@ class Command(NamedTuple):
     positionals: list[Option]
     options: list[Option]
     groups: list[Group]
+    stdin: bool
+    """Whether it can read its standard input."""
     effect: str | None
     tool: bool
     tool_defaults: dict[str, bool]
@@ -115,6 +120,7 @@ class Command(NamedTuple):
             positionals=positionals,
             options=options,
             groups=_normal_groups(groups),
+            stdin=bool(fields.get("stdin")),
             effect=fields.get("effect"),
             tool=fields.get("tool", True),
             tool_defaults=dict(sorted(fields.get("toolDefaults", {}).items())),
@@ -155,6 +161,7 @@ class Command(NamedTuple):
             required=[option.name for option in options if option.required],
             exclusive=[list(group.names) for group in self.groups if not group.required] or None,
             oneRequired=[list(group.names) for group in self.groups if group.required] or None,
+            stdin=self.stdin or None,
             effect=self.effect,
             tool=None if self.tool else False,
             toolDefaults=self.tool_defaults or None,
@@ -164,9 +171,26 @@ class Command(NamedTuple):
         )
 
 
+class GroupText(NamedTuple):
+    """What the help says about a group of verbs, such as `remote` in `git remote add`."""
+
+    summary: str
+    description: str
+
+    @classmethod
+    def from_json(cls, fields: Json) -> GroupText:
+        return cls(" ".join(fields.get("summary", "").split()), fields.get("description", "").strip())
+
+    def to_json(self) -> Json:
+        return without_none(summary=self.summary or None, description=self.description or None)
+
+
 class Program(NamedTuple):
     name: str
     summary: str
+    description: str
+    groups: dict[str, GroupText]
+    """The text of each group of verbs, under the group's words joined by spaces."""
     syntax: str
     flag_chars: str
     file_chars: str
@@ -179,6 +203,8 @@ class Program(NamedTuple):
         return cls(
             name=name,
             summary=fields.get("summary", ""),
+            description=fields.get("description", "").strip(),
+            groups={words: GroupText.from_json(text) for words, text in fields.get("groups", {}).items()},
             syntax=fields.get("syntax", "plain"),
             flag_chars=fields.get("flagChars", "-"),
             file_chars=fields.get("fileChars", ""),
@@ -192,8 +218,13 @@ class Program(NamedTuple):
         return " ".join([self.name, *command.path])
 
     def to_json(self) -> Json:
+        """The text of a group is left out when none of the commands is in that group."""
+        in_use = {" ".join(c.path[:length]) for c in self.commands for length in range(1, len(c.path) + 1)}
+        groups = {words: text.to_json() for words, text in sorted(self.groups.items()) if words in in_use and any(text)}
         return without_none(
             summary=self.summary or None,
+            description=self.description or None,
+            groups=groups or None,
             syntax=None if self.syntax == "plain" else self.syntax,
             flagChars=None if self.flag_chars == "-" else self.flag_chars,
             fileChars=self.file_chars or None,
@@ -249,6 +280,7 @@ def _option(fields: Json, key: str, path_length: int) -> Option:
         minimum=fields.get("minimum"),
         maximum=fields.get("maximum"),
         default=None if default == [] or is_off_anyway else default,
+        env=list(dict.fromkeys(fields.get("env", ()))),
         depth=None if fields.get("depth") == path_length else fields.get("depth"),
         hidden=fields.get("hidden", False),
         metavar=fields.get("metavar", ""),

@@ -27,6 +27,8 @@ VALUES = [
     (INTEGER | {"maximum": 1}, INTEGER | {"maximum": 2}, ADDITIVE, BREAKING),
     ({}, {"default": "a"}, ADDITIVE, BREAKING),
     ({"default": "a"}, {"default": "b"}, BREAKING, BREAKING),
+    ({}, {"env": ["A"]}, ADDITIVE, BREAKING),
+    ({"env": ["A"]}, {"env": ["A", "B"]}, ADDITIVE, BREAKING),
     ({}, {"depth": 0}, BREAKING, BREAKING),
     ({}, {"hidden": True}, BREAKING, ADDITIVE),
     ({}, {"metavar": "FILE"}, TEXT, TEXT),
@@ -66,6 +68,7 @@ COMMANDS = [
     ({}, {"exclusive": [["a", "b"]]}, BREAKING, ADDITIVE),
     ({"exclusive": [["a", "b"]]}, {"exclusive": [["a", "b", "c"]]}, BREAKING, ADDITIVE),
     ({}, {"oneRequired": [["a", "b"]]}, BREAKING, ADDITIVE),
+    ({}, {"stdin": True}, ADDITIVE, BREAKING),
     ({}, {"effect": "read"}, ADDITIVE, BREAKING),
     ({"effect": "read"}, {"effect": "write"}, BREAKING, ADDITIVE),
     ({"effect": "write"}, {"effect": "spawn"}, BREAKING, ADDITIVE),
@@ -78,7 +81,11 @@ COMMANDS = [
     ({}, {"hidden": True}, BREAKING, ADDITIVE),
     ({"requires": "tmux"}, {"requires": ["tmux"], "tool": True, "impl": "go.py"}, None, None),
 ]
+GO = {"commands": [{"path": ["job", "go"], "summary": "Go"}]}
 PROGRAMS = [
+    ({}, {"description": "Words"}, TEXT, TEXT),
+    (GO, GO | {"groups": {"job": {"summary": "Jobs"}}}, TEXT, TEXT),
+    (GO, GO | {"groups": {"job": {}, "gone": {"summary": "Its verbs are left out"}}}, None, None),
     ({}, {"summary": "Words"}, TEXT, TEXT),
     ({}, {"exit": {"usage": 2}}, ADDITIVE, BREAKING),
     ({"exit": {"usage": 2}}, {"exit": {"usage": 64}}, BREAKING, BREAKING),

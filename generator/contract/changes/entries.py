@@ -8,7 +8,7 @@ from generator.core.schema import quoted
 from generator.core.values import Json
 from generator.runtime.verbs import Program
 
-_TEXT = ("summary", "description", "metavar", "examples")
+_TEXT = ("summary", "description", "metavar", "examples", "groups")
 # These fields name an entry or hold its parts, which are entries of their own.
 _PARTS = ("exit", "commands", "path", "positionals", "options", "required")
 _EFFECTS = ["read", "write", "spawn", "destructive", None]
@@ -69,7 +69,7 @@ def _program(program: Program) -> Entry:
             parameters[f"--{option.name}"] = Entry("flag", f"{verb} {option.flag}", fields)
         fields = command._replace(positionals=[], options=[]).to_json()
         parts[f"verb {verb}"] = Entry("verb", verb, _without(fields, *_PARTS), parameters)
-    return Entry("program", program.name, _without(program._replace(commands=[]).to_json(), *_PARTS), parts)
+    return Entry("program", program.name, _without(program.to_json(), *_PARTS), parts)
 
 
 def _without(fields: Json, *keys: str) -> Json:
@@ -81,7 +81,7 @@ def _impact(field: str, old: Any, new: Any) -> Impact:
     match field:
         case "choices":
             safe = new is None or (old is not None and set(old) <= set(new))
-        case "aliases":
+        case "aliases" | "env":
             safe = _listed(old) <= _listed(new)
         case "requires":
             safe = _listed(new) <= _listed(old)
@@ -91,7 +91,7 @@ def _impact(field: str, old: Any, new: Any) -> Impact:
             safe = not new
         case "tool":
             safe = old is False
-        case "short" | "negation" | "default" | "multiple" | "fallbackSkill" | "handlerWindows":
+        case "short" | "negation" | "default" | "multiple" | "stdin" | "fallbackSkill" | "handlerWindows":
             safe = old is None
         case "minimum" | "maximum":
             safe = new is None or (old is not None and (new < old) == (field == "minimum"))

@@ -28,6 +28,7 @@ def load(path: Path, messages: Path | None = None, read: Callable[[Path], bytes]
         else:
             faults += (f"commands[{index}].{fault}" for fault in _faults(commands[-1], written.get("required", [])))
     faults += _repeats(spec["commands"])
+    faults += _unknown_groups(spec)
     if faults:
         raise InputError(*(Message(path, fault) for fault in faults[: schema.MAX_REPORTED]))
     return spec | {"commands": [command.to_json() for command in commands]}
@@ -44,7 +45,9 @@ def tool_default_faults(command: Command) -> Iterator[str]:
 
 def _resolve(spec: Json, catalogue: Json, path: Path) -> Iterator[str]:
     unknown = 0
-    for at, owner in [("", spec), *((f"commands[{i}].", c) for i, c in enumerate(spec["commands"]))]:
+    owners = [("", spec), *((f"commands[{index}].", command) for index, command in enumerate(spec["commands"]))]
+    owners += [(schema.key_path(["groups", words]) + ".", text) for words, text in spec.get("groups", {}).items()]
+    for at, owner in owners:
         for key in ("summary", "description"):
             text = owner.get(key, "")
             if isinstance(catalogue.get(text), str):
@@ -62,6 +65,14 @@ def _repeats(commands: list[Json]) -> Iterator[str]:
         for spelled in (tuple(path), *((*path[:-1], alias) for alias in command.get("aliases", ()))):
             if first.setdefault(spelled, index) != index:
                 yield f'commands[{index}].path: "{" ".join(spelled)}" repeats commands[{first[spelled]}]; remove one'
+
+
+def _unknown_groups(spec: Json) -> Iterator[str]:
+    paths = [command["path"] for command in spec["commands"]]
+    known = {" ".join(path[:length]) for path in paths for length in range(1, len(path) + 1)}
+    for words in spec.get("groups", {}):
+        if words not in known:
+            yield f"{schema.key_path(['groups', words])}: no verb starts with these words; {suggestion(words, known)}"
 
 
 def _faults(command: Command, required: list[str]) -> Iterator[str]:
