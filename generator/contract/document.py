@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from generator import __version__
@@ -11,16 +12,15 @@ from generator.core.resources import PACKAGE, SPEC, TEMPLATES
 from generator.core.values import Json, sha256
 from generator.runtime.tools import Derived, derive
 
-_MAX_NAMED = 100
 _ALWAYS_LISTED = ("cli", "mcp", "api")
 
 
-def own_tools(name: str, entries: Mapping[str, Json]) -> tuple[str, list[Derived]]:
+def own_tools(name: str, entries: Mapping[str, Json], listing: str = "auto") -> tuple[str, list[Derived]]:
     """The name of the server whose tools follow the verbs, and those tools. Raises ValueError if two share a name."""
     server = name
     while server in entries["mcp"]:
         server += "-cli"
-    return server, derive(name, entries["cli"])
+    return server, [] if listing == "none" else derive(name, entries["cli"])
 
 
 def assembled(
@@ -39,14 +39,12 @@ def variables_of(tools: Sequence[Derived]) -> list[str]:
     return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in needs)
 
 
-def without_effect(programs: Json) -> Iterator[str]:
-    for name, program in programs.items():
-        if verbs := [" ".join([name, *command["path"]]) for command in program["commands"] if "effect" not in command]:
-            more = f" and {len(verbs) - _MAX_NAMED} more" if len(verbs) > _MAX_NAMED else ""
-            yield (
-                f"no effect is declared for {', '.join(verbs[:_MAX_NAMED])}{more}; harnesses assume the worst "
-                f"until `effect` is set, in the spec or in the config's table cli.{name}.verbs"
-            )
+def without_effect(tools: Sequence[Derived]) -> Iterator[str]:
+    """Yields one line for each program that has tools whose effect is not declared."""
+    counts = Counter(tool.program.name for tool in tools if tool.command.effect is None)
+    for name, count in sorted(counts.items()):
+        verbs = "1 verb" if count == 1 else f"{count} verbs"
+        yield f"no effect is declared for {verbs} of {name}, so harnesses assume the worst; see cli.{name}.verbs"
 
 
 @functools.cache

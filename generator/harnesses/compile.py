@@ -10,11 +10,10 @@ from generator.core.errors import InputError, Message, Refused
 from generator.core.marks import mark
 from generator.core.resources import PACKAGE
 from generator.core.values import Json, json_text
-from generator.harnesses import authored, hooks, layouts, requirements, skills
+from generator.harnesses import authored, hooks, layouts, own_server, requirements, skills
 from generator.harnesses import targets as definitions
 from generator.harnesses.layouts import Wiring
 from generator.harnesses.routes import routes_for
-from generator.harnesses.servers import OwnServer
 from generator.harnesses.targets import Target
 from generator.harnesses.verdict import BEST_EFFORT, Outcome, judge
 from generator.render.templates import Templates
@@ -31,8 +30,12 @@ def wire(
     server: str,
     templates: Templates,
     variables: Sequence[str] = (),
+    listing: str = "auto",
 ) -> Wiring:
-    """Returns every target's files. `variables` are the names in the environment that the verbs need."""
+    """Returns every target's files.
+
+    `variables` are the names in the environment that the verbs read, and `listing` is the config's `tools`.
+    """
     by_name = {t.name: t for t in (definitions.load(t) if isinstance(t, str) else t for t in targets)}
     # The order is fixed, with the target that may take the default files before those that must shut them out.
     listed = sorted(by_name.values(), key=lambda target: (target.plugin.default_hooks != "added", target.name))
@@ -40,7 +43,9 @@ def wire(
     # A skill that no requirement names stops nothing, and Claude Code asks less of one than the format does.
     only_syntax = all(target.plugin.lenient_skills for target in listed)
     notices = [fault for path in skills.paths(bundle) for fault in skills.problems(bundle, path, only_syntax)]
-    if not wanted and not tools and all(_is_complete(bundle, target) for target in listed):
+    own, errors, advice = own_server.register(bundle, listed, server, tools, variables, listing)
+    notices += advice
+    if not wanted and not own and not errors and all(_is_complete(bundle, target) for target in listed):
         notices += [fault for target in listed for fault in _authored_faults(bundle, target)]
         return Wiring({}, {}, list(dict.fromkeys(notices)))
     outcomes = [judge(requirement, target) for target in listed for requirement in wanted]
@@ -51,16 +56,12 @@ def wire(
     files: dict[str, str] = {}
     manifests: dict[str, Json] = {}
     routes_json = {}
-    errors = [error for target in listed for error in _overlong_names(bundle.name, server, tools, target)]
-    own_server = OwnServer(server, variables) if tools else None
     for target in listed:
         reached = [outcome for outcome in outcomes if outcome.target is target]
         routes = routes_for([outcome.requirement for outcome in reached if outcome.hooked], target)
         routes_json[target.name] = {route.name: route.as_json() for route in routes}
         try:
-            laid_out = _LAYOUTS[target.plugin.format](
-                layouts.Job(bundle, target, routes, own_server, templates, set(files))
-            )
+            laid_out = _LAYOUTS[target.plugin.format](layouts.Job(bundle, target, routes, own, templates, set(files)))
             files |= laid_out.files | _compiled_skills(bundle, target, reached, templates)
             manifests |= laid_out.manifests
             notices += laid_out.notices
@@ -71,7 +72,7 @@ def wire(
     if any(routes_json.values()):
         files[ROUTES] = json_text({"description": mark(ROUTES), "plugin": bundle.name, "targets": routes_json})
         files |= _runtime("dispatch", templates)
-    if tools:
+    if own:
         files |= _runtime("serve", templates)
     return Wiring(files, manifests, list(dict.fromkeys(notices)))
 
@@ -93,17 +94,6 @@ def _authored_faults(bundle: Bundle, target: Target) -> Iterator[Message]:
             read(bundle, [*default_files, *manifest.sources(key)])
         except InputError as error:
             yield from error.messages
-
-
-def _overlong_names(plugin: str, server: str, tools: Sequence[Json], target: Target) -> Iterator[Message]:
-    for tool in tools:
-        full_name, limit = target.mcp.full_name(plugin, server, tool["name"]), target.mcp.tool_name_limit
-        if limit and len(full_name) > limit:
-            yield Message(
-                None,
-                f'tool "{tool["name"]}": {target.name} would call it {full_name}, and drops or cuts a name over '
-                f"{limit} characters; shorten the verb or the plugin's name, or give the verb tool = false",
-            )
 
 
 def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], templates: Templates) -> dict[str, str]:

@@ -9,6 +9,7 @@ from generator.core.errors import Message
 from generator.core.marks import mark
 from generator.core.values import Json
 from generator.harnesses import authored, hooks, servers, skills
+from generator.harnesses.own_server import OwnServer
 from generator.harnesses.routes import Route, hook_groups
 from generator.harnesses.targets import DEFAULT_HOOKS, DEFAULT_SERVERS, Target
 from generator.render.templates import Templates
@@ -29,7 +30,7 @@ class Job(NamedTuple):
     bundle: Bundle
     target: Target
     routes: Sequence[Route]
-    server: servers.OwnServer | None
+    server: OwnServer | None
     templates: Templates
     earlier_files: Collection[str]
     """The paths that other targets have generated, which this one may read by default."""

@@ -3,47 +3,18 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, Message
+from generator.core.errors import Message
 from generator.core.marks import mark
 from generator.core.values import Json, json_text
 from generator.harnesses import authored, targets
 from generator.harnesses.authored import Manifest
-from generator.harnesses.targets import DEFAULT_SERVERS, Target
+from generator.harnesses.own_server import OwnServer
+from generator.harnesses.targets import DEFAULT_SERVERS, STANDARD_SERVERS, Target
 
-SCRIPT = "runtime/serve.py"
-STANDARD_SERVERS = "mcp.json"
-PORTABLE = {"command": "python3", "args": ["-I", "-S", f"${{CLAUDE_PLUGIN_ROOT}}/{SCRIPT}"]}
-"""Our server, as a file that several harnesses read must spell it."""
 _ROOT = re.compile(r"\$\{(CLAUDE_PLUGIN_ROOT|PLUGIN_ROOT|extensionPath)\}")
-
-
-class OwnServer(NamedTuple):
-    """The server whose tools follow the verbs."""
-
-    name: str
-    variables: Sequence[str]
-
-    def entry(self, target: Target) -> Json:
-        server = _translated(PORTABLE, target)
-        if target.mcp.variables:
-            server[target.mcp.variables] = sorted({"PWD", "VIRTUAL_ENV", *self.variables})
-        return {**server, **target.mcp.options}
-
-    def is_among(self, written: dict[str, Json]) -> bool:
-        """Returns whether the author has registered it. Another server of the same name is an error."""
-        if self.name in written and not any(str(word).endswith(SCRIPT) for word in written[self.name].get("args", ())):
-            raise InputError(
-                f'the plugin already registers an MCP server called "{self.name}", the name of the one that serves its '
-                f"verbs; rename it, or describe it as [mcp.{self.name}] in the config so that ours takes another name"
-            )
-        return self.name in written
-
-    def missing_from(self, bundle: Bundle, path: str, entry: Json) -> InputError:
-        line = f"{json.dumps(self.name)}: {json.dumps(entry)}"
-        return authored.missing_line(bundle, path, "the verbs' tools would not be offered", '"mcpServers"', line)
 
 
 def inline(bundle: Bundle, target: Target, own: OwnServer | None, extra: Sequence[Any] = ()) -> dict[str, Json]:
@@ -54,7 +25,7 @@ def inline(bundle: Bundle, target: Target, own: OwnServer | None, extra: Sequenc
     listed = {name: _translated(server, target) for name, server in authored.servers(bundle, sources).items()}
     if own:
         own.is_among(authored.servers(bundle, [DEFAULT_SERVERS, *sources]))
-        listed[own.name] = own.entry(target)
+        listed[own.name] = _own_entry(own, target)
     return listed
 
 
@@ -70,28 +41,32 @@ def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, own: Own
     if loads_default and not default:
         written = authored.servers(bundle, [*_hidden_by_default_file(bundle), *named])
         listed = {name: _translated(server, target) for name, server in written.items()}
-        listed[own.name] = _marked(own.entry(target), DEFAULT_SERVERS)
+        listed[own.name] = _marked(_translated(own.shared(), target) | own.native_keys(target), DEFAULT_SERVERS)
         return {DEFAULT_SERVERS: json_text({"mcpServers": listed})}
     if hides_named or (loads_default and not named):
-        raise own.missing_from(bundle, default[0], PORTABLE)
+        raise own.missing_from(bundle, default[0], own.shared())
     files = [source for source in named if isinstance(source, str) and source in bundle.authored]
-    raise own.missing_from(bundle, files[0] if files else manifest.path, own.entry(target))
+    raise own.missing_from(bundle, files[0] if files else manifest.path, _own_entry(own, target))
 
 
 def under_standard(bundle: Bundle, own: OwnServer | None, address: str) -> tuple[dict[str, str], list[Message]]:
     """Returns the Agent Plugins standard's file of servers, and a notice of any that we cannot write there."""
     if STANDARD_SERVERS in bundle.authored:
         if own and not own.is_among(authored.servers(bundle, [STANDARD_SERVERS])):
-            raise own.missing_from(bundle, STANDARD_SERVERS, _in_standard_form(PORTABLE))
+            raise own.missing_from(bundle, STANDARD_SERVERS, _in_standard_form(own.shared()))
         return {}, []
     written = authored.servers(bundle, [DEFAULT_SERVERS, *authored.as_list(bundle.manifest.get("mcpServers"))])
-    written |= {own.name: PORTABLE} if own else {}
+    written |= {own.name: own.shared()} if own else {}
     local = {name: _marked(_in_standard_form(s), STANDARD_SERVERS) for name, s in written.items() if "command" in s}
     text = json_text({"$schema": address.replace("plugin.schema", "mcp.schema"), "mcpServers": local})
     remote = ", ".join(name for name in written if name not in local)
     notice = f"the Agent Plugins standard takes servers from this file alone; write it yourself to offer {remote}"
     notices = [Message(bundle.folder / STANDARD_SERVERS, notice)] if remote else []
     return {STANDARD_SERVERS: text} if local else {}, notices
+
+
+def _own_entry(own: OwnServer, target: Target) -> Json:
+    return _translated(own.portable(target), target) | own.native_keys(target)
 
 
 def _hidden_by_default_file(bundle: Bundle) -> list[Any]:

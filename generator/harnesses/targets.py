@@ -15,6 +15,7 @@ from generator.system.files import read_toml
 BUILT_IN = SPEC / "targets"
 DEFAULT_HOOKS = "hooks/hooks.json"
 DEFAULT_SERVERS = ".mcp.json"
+STANDARD_SERVERS = "mcp.json"
 
 
 class Event(NamedTuple):
@@ -74,6 +75,8 @@ class Mcp(NamedTuple):
     variables: str = ""
     tool_name: str = "{tool}"
     tool_name_limit: int | None = None
+    defers_tools: bool = False
+    withholds_secrets: bool = False
 
     def full_name(self, plugin: str, server: str, tool: str) -> str:
         return self.tool_name.replace("{plugin}", plugin).replace("{server}", server).replace("{tool}", tool)

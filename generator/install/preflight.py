@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from generator.bundle.model import Bundle
 from generator.core.errors import SourceError
-from generator.harnesses import authored, requirements, servers, skills
+from generator.harnesses import authored, own_server, requirements, skills
 from generator.harnesses.compile import ROUTES
 from generator.harnesses.targets import Target
 from generator.harnesses.verdict import Outcome, judge
@@ -54,7 +54,7 @@ def report(bundle: Bundle, target: Target, assumed_version: str | None) -> Repor
         # A hook that the probe saw fail was not compiled to instructions, so nothing stands in for it.
         outcomes = [judge(claim.requirement, probed.target, may_compile=claim.tier == "T3") for claim in outcomes]
     hooked = any(outcome.hooked for outcome in outcomes)
-    if hooked or servers.SCRIPT in bundle.generated:
+    if hooked or own_server.SCRIPT in bundle.generated:
         warnings += _python_warnings()
     warnings += [
         f"{path} starts with a byte order mark, so {target.title} will not load it; save it as plain UTF-8"

@@ -99,7 +99,7 @@ class _Builder:
             entries[source.kind][source.name] = kind(source.kind).entry(source.name, result, folder)
             files |= kind(source.kind).files(source.name, result)
         try:
-            server, tools = document.own_tools(bundle.name, entries)
+            server, tools = document.own_tools(bundle.name, entries, self.inputs.plugin.tools)
         except ValueError as error:
             raise InputError.at(self.inputs.config_file, str(error)) from None
         key: list[object] = ["wiring", self.results_key([one for one in readings if one.source.kind == "cli"]), server]
@@ -112,7 +112,7 @@ class _Builder:
         digests = {path: digest.of_file(path, text.encode()) for path, text in files.items()}
         digests |= {path: digest.of_values({"name": bundle.name} | values) for path, values in manifests.items()}
         notices = [
-            *((None, text) for text in document.without_effect(entries["cli"])),
+            *((None, text) for text in document.without_effect(tools)),
             *notices,
             *self._dead_links(posixpath.dirname(folder), files),
         ]
@@ -123,8 +123,8 @@ class _Builder:
         from generator.harnesses.compile import wire
         from generator.harnesses.requirements import declared
 
-        listed, variables = [one.tool for one in tools], variables_of(tools)
-        wiring = wire(self.bundle, self.inputs.plugin.targets, listed, server, self.templates, variables)
+        plugin, listed = self.inputs.plugin, [one.tool for one in tools]
+        wiring = wire(self.bundle, plugin.targets, listed, server, self.templates, variables_of(tools), plugin.tools)
         return [wiring.files, wiring.manifests, [*map(self._stored, wiring.notices)], declared(self.bundle.manifest)]
 
     def _stored(self, notice: Message) -> tuple[str | None, str]:
@@ -140,7 +140,8 @@ class _Builder:
         for name in dict.fromkeys(reading.source.kind for reading in self.inputs.readings):
             readings = {one.source.name: one for one in self.inputs.readings if one.source.kind == name}
             for reference in kind(name).references([(one.source, one.result()) for one in readings.values()], tools):
-                key = ["pages", reference.stem, self.results_key([readings[one] for one in reference.sources])]
+                results = self.results_key([readings[one] for one in reference.sources])
+                key = ["pages", reference.stem, results, bool(tools)]
                 for file, page in self.remember(key, functools.partial(render, reference)).items():
                     yield f"{folder}/{file}", f"<!-- {mark(f'{folder}/{file}')} -->\n{page}"
 

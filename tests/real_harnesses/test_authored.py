@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from generator.harnesses import servers, targets
+from generator.harnesses import own_server, targets
 from generator.probe.model import Step
 from tests.support.projects import MANIFEST, Project
 from tests.support.wired import manifest, need
@@ -64,7 +64,7 @@ def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(projec
         "plugin.json": manifest(GATE),
         "hooks/hooks.json": {"hooks": hooks},
         "handlers/theirs": "#!/bin/sh\necho ran >> ~/theirs\n",
-        ".mcp.json": {"mcpServers": {"theirs": server, "acme": servers.PORTABLE}},
+        ".mcp.json": {"mcpServers": {"theirs": server, "acme": own_server.PORTABLE}},
         "server.py": SERVER,
     }
     me = user(name, "acme")
@@ -126,7 +126,7 @@ def test_copilot_keeps_what_it_read_in_places_of_its_own(project, user, manifest
     listed = {"theirs": {"command": "python3", "args": ["${PLUGIN_ROOT}/server.py"]}}
     tree = dict.fromkeys(manifests, manifest(GATE)) | {"hooks.json": hooks, "server.py": SERVER}
     if "plugin.json" in manifests:  # These are the lines that gen asks for.
-        listed["acme"] = servers.PORTABLE
+        listed["acme"] = own_server.PORTABLE
     else:
         tree[manifests[1]] = MANIFEST | {"hooks": "./hooks/copilot.json"}
     project.write({"plugin/plugin.json": None})
