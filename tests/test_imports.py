@@ -16,7 +16,7 @@ LAYERS = [
     {"core"},
     {"system"},
     {"bundle", "contract", "render", "config"},
-    {"sources", "harnesses", "versioning"},
+    {"sources", "harnesses", "mentions", "versioning"},
     {"pipeline"},
     {"install"},
     {"probe"},

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from generator.bundle import digest
 from generator.bundle.model import Bundle
 from generator.config import SOURCE_TYPES, Plugin
-from generator.contract.model import CONTRACT
+from generator.contract.model import CONTRACT, Files
 from generator.core.documents import relative
 from generator.core.errors import InputError, Message
 from generator.core.marks import mark
@@ -42,6 +42,8 @@ class Built(NamedTuple):
     """The name of the server whose tools follow the verbs."""
     notices: list[tuple[str | None, str]]
     """Each one's file and text."""
+    faults: list[tuple[str | None, str]]
+    """Where authored text names what the contract lacks. The file is None for a verb's `examples`."""
 
 
 class Inputs(NamedTuple):
@@ -59,6 +61,30 @@ def build(inputs: Inputs, cache: Cache) -> Built:
     builder = _Builder(inputs, cache)
     key = ["build", builder.results_key(inputs.readings), builder.bundle_key, inputs.owns_attributes]
     return Built(*builder.remember(key, builder.everything))
+
+
+def stale_names(
+    bundle: Bundle, old: Files, new: Files, readings: Sequence[Reading], cache: Cache
+) -> list[tuple[str | None, str]]:
+    """Returns the faults of authored text that only an earlier contract shows. `Built.faults` has none of them."""
+    if not readings or old(CONTRACT) in (None, new(CONTRACT)):
+        return []
+    from generator import mentions
+
+    def compute() -> object:
+        return mentions.stale_names(bundle, old, new, _unlisted(readings), cache)
+
+    contracts = [sha256(files(CONTRACT) or b"") for files in (old, new)]  # each has the hashes of its APIs
+    key = ["stale names", contracts, [reading.digest for reading in readings], bundle.manifest, bundle.authored]
+    return [(path, text) for path, text in cache.remember(key, compute)]
+
+
+def _unlisted(readings: Sequence[Reading]) -> Json:
+    unlisted: Json = {}
+    for reading in readings:
+        if "unlisted" in (result := reading.result()):
+            unlisted.setdefault(reading.source.kind, {})[reading.source.name] = result["unlisted"]
+    return unlisted
 
 
 class _Builder:
@@ -116,7 +142,15 @@ class _Builder:
             *notices,
             *self._dead_links(posixpath.dirname(folder), files),
         ]
-        return Built(files, manifests, digests, changes.structure(contract), server, notices)
+        return Built(files, manifests, digests, changes.structure(contract), server, notices, self._faults(files))
+
+    def _faults(self, files: Mapping[str, str]) -> list[tuple[str | None, str]]:
+        if not self.inputs.readings:
+            return []
+        from generator import mentions
+
+        unlisted = _unlisted(self.inputs.readings)
+        return mentions.faults(self.bundle, lambda path: files[path].encode(), unlisted, self.cache)
 
     def _wiring(self, server: str, tools: "Sequence[Derived]") -> list[object]:
         from generator.contract.document import variables_of

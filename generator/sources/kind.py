@@ -24,7 +24,10 @@ class Reference(NamedTuple):
 
 
 class Kind(NamedTuple):
-    """Where a function takes a source, that is one of this kind. A result is any JSON that `read` chooses to give."""
+    """Where a function takes a source, that is one of this kind. A result is any JSON that `read` chooses to give.
+
+    Under `unlisted`, a result tells the check of authored text what exists although the contract leaves it out.
+    """
 
     read: Callable[[Any, Workspace], Json]
     """Gives the source's result, and tells the workspace what that depends on."""

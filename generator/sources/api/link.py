@@ -1,6 +1,7 @@
 """Links a package's modules into its public symbols, and the sections of its page."""
 
 import re
+from collections.abc import Iterator
 
 from generator.core.values import Json
 from generator.sources.api.classes import Classes, Shape, only_reassigns
@@ -35,7 +36,19 @@ def link(package: Package) -> Json:
         "symbols": {name: linker.symbols[name] for name in sorted(linker.symbols)},
         "sections": [one for one in page if one["summary"] or one["imports"] or one["parts"][0]["rows"]],
         "fields": any(symbol[0].startswith("field ") for symbol in linker.symbols.values()),
+        "unlisted": sorted({*linker.excluded, *_bound(package, modules)}.difference(linker.symbols)),
     }
+
+
+def _bound(package: Package, modules: dict[str, str]) -> Iterator[str]:
+    """Yield each module and each name that a public module binds, or MODULE.* if its names cannot all be told."""
+    for module in package.files:
+        yield from (module.rsplit(".", up)[0] for up in range(module.count(".")))
+    for public, real in modules.items():
+        for layer in package.layers(real) or ():
+            yield from (f"{public}.{name}" for name in layer["names"] if name[0] != "_")
+            if layer["stars"] or layer["lazy"] is not None or "?" in (layer["listed"] or ()):
+                yield f"{public}.*"
 
 
 def _exported(package: Package, names: Names) -> tuple[dict[str, str], dict[str, dict[str, Target]]]:
@@ -83,6 +96,7 @@ def _homes(modules: dict[str, str], exported: dict[str, dict[str, Target]]) -> H
 class _Linker:
     def __init__(self, package: Package, names: Names, homes: Homes) -> None:
         self.symbols: dict[str, list[str]] = {}
+        self.excluded: list[str] = []  # members of classes
         self._package = package
         self._names = names
         self._homes = homes
@@ -129,6 +143,7 @@ class _Linker:
         for key, member in sorted(shape.shown.items()):
             path, inherited = f"{public}.{key}", shape.inherited.get(key)
             if self._package.hides_symbol(path):
+                self.excluded.append(path)
                 continue
             if member["kind"] == "class":
                 owner = next(a for a in shape.order if a.fact and a.fact["members"].get(key) is member)

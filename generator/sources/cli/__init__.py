@@ -30,14 +30,31 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     commands = _annotated(program.commands, source, workspace)
     visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
     codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}
-    return program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
+    result = program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
+    return result | _unlisted(commands, source)
+
+
+def _unlisted(commands: list[Command], source: CliSource) -> Json:
+    """Authored text may use what is hidden or excluded, so the result has it, though the contract does not."""
+    whole = [c._replace(hidden=c.hidden or _excluded(c.path, source)) for c in commands]
+    cut = [c.to_json() for c in whole if c.hidden or any(option.hidden for option in c.parameters)]
+    # Help does not show what is hidden.
+    return {"unlisted": {"commands": cut, "partial": bool(source.command)}} if cut or source.command else {}
+
+
+def entry(name: str, result: Json, references: str = "") -> Json:
+    return {key: value for key, value in result.items() if key != "unlisted"}
+
+
+def published(wanted: Json, bundle: object) -> Json:
+    return wanted | {"unlisted": {"partial": True}}
 
 
 def references(results: Sequence[tuple[CliSource, Json]], tools: Sequence[Derived]) -> Iterator[Reference]:
     def values() -> Json:
         from generator.sources.cli.reference import page_values
 
-        return page_values({source.name: result for source, result in results}, tools)
+        return page_values({source.name: entry(source.name, result) for source, result in results}, tools)
 
     yield Reference("cli", "cli.md.j2", [source.name for source, _ in results], values)
 
@@ -71,4 +88,4 @@ def _excluded(path: list[str], source: CliSource) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in source.exclude for name in names)
 
 
-KIND = Kind(read, references)
+KIND = Kind(read, references, entry, published=published)

@@ -1,0 +1,197 @@
+"""Authored text names only what the contract has, and nothing else is ever a fault."""
+
+import json
+import random
+import re
+
+import pytest
+
+from generator import config
+from generator.pipeline import build, content
+from generator.system.cache import Cache
+from tests.support.projects import MANIFEST, SKILL, Project, spec
+
+FILE = "skills/acme/guide.md"
+SPEC = {
+    "syntax": "click",
+    "commands": [
+        {
+            "path": ["add"],
+            "summary": "Add.",
+            "aliases": ["new"],
+            "positionals": ["[title]"],
+            "options": {
+                "depth": {"type": "integer", "short": "-d"},
+                "quiet": {"type": "boolean", "short": "-q", "negation": "--no-quiet"},
+                "secret": {"type": "boolean", "hidden": True},
+            },
+        },
+        {"path": ["db", "seed"], "summary": "Seed.", "options": {"url": {"type": "string", "depth": 0}}},
+        {"path": ["exec"], "summary": "Run.", "positionals": [{"name": "what", "nargs": "..."}]},
+        {"path": ["test"], "summary": "Test.", "positionals": ["[args…]"]},
+        {"path": ["debug"], "summary": "Debug.", "hidden": True},
+        {"path": ["admin", "wipe"], "summary": "Wipe."},
+    ],
+}
+CODE = """\
+import os
+from collections import UserDict
+class Base:
+    def close(self): ...
+class Client(Base):
+    def send_all(self): ...
+    def internal(self): ...
+class Table(UserDict): ...
+def connect(): ...
+retries = 3
+"""
+CONFIG = """\
+[cli.acme]
+spec = "spec.json"
+exclude = ["admin"]
+[api.acme]
+exclude = ["acme.legacy", "acme.Client.internal"]
+"""
+TREE = {
+    "plugin/plugin.json": MANIFEST,
+    "plugin/skills/acme/SKILL.md": SKILL,
+    "plugin-gen.toml": CONFIG,
+    "spec.json": SPEC,
+    "acme/__init__.py": CODE,
+    "acme/legacy.py": "def old(): ...",
+}
+
+
+@pytest.fixture
+def acme(tmp_path):
+    return Project(tmp_path / "acme").write(TREE)
+
+
+def planned(project):
+    cache = Cache(enabled=False)
+    return content.contents(content.start(config.find(project.root, cache), cache))[0]
+
+
+def names(faults):
+    return [(int(re.match(r"line (\d+)", text)[1]), re.search(r'"(.*?)"', text)[1]) for _, text in faults]
+
+
+def faults(project, text):
+    return names(planned(project.write({f"plugin/{FILE}": text})).built.faults)
+
+
+def stale(project, text, edit):
+    old = planned(project.write({f"plugin/{FILE}": text}))
+    assert not old.built.faults
+    new = planned(project.write(edit))
+    return names(build.stale_names(new.scan.bundle, old.file, new.file, new.readings, Cache(enabled=False)))
+
+
+def test_a_fault_has_the_file_the_line_and_the_nearest_name(acme):
+    acme.write({f"plugin/{FILE}": "---\nname: x\n---\nOne `a\nb` and\nthen `acme add --deep 2`.\n"})
+    ((path, text),) = planned(acme).built.faults
+    assert path == FILE
+    assert text.startswith('line 6: acme add has no flag "--deep"; the nearest is "--depth"')
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "name"),
+    [
+        ("`acme remove x`", 1, "remove"),
+        ("`acme --url x db sow`", 1, "sow"),
+        ("`acme new [--dep=1]`", 1, "--dep"),
+        ("`acme add -qz`", 1, "-qz"),
+        ("```sh\ncat x | A=1 uv run acme add 'a\nb' \\\n  <a title> --bad > out\n```", 4, "--bad"),
+        ("```console\n$ ls\nit's here\n$ x=$(acme nope)\n```", 4, "nope"),
+        ("- item\r\n\r\n      acme add --bad\r\n", 3, "--bad"),
+        ("a | b\n-|-\nx | `acme nope`", 3, "nope"),
+        ("<example>\nRun `acme nope`.\n</example>", 2, "nope"),
+        ('`"${CLAUDE_PLUGIN_ROOT}/bin/acme" nope`', 1, "nope"),
+        ("---\nallowed-tools: Read, mcp__plugin_acme_acme__acme_ad\n---\n", 2, "acme_ad"),
+        ("`acme.Client.send()`", 1, "send"),
+        ("```python\nfrom acme import (\n  Client,\n  Server as S,\n)\n```", 4, "Server"),
+        ("<!-- plugin-gen: ignore -->\n```\nacme one\n```\n`acme two`", 5, "two"),
+    ],
+)
+def test_a_name_that_does_not_exist_is_a_fault(acme, text, line, name):
+    assert faults(acme, text) == [(line, name)]
+
+
+def test_what_is_true_or_could_mean_something_else_is_no_fault(acme):
+    spans = """\
+        acme debug; acme admin wipe; acme add --secret --no-quiet -qd2 --help; acme new; acme ex; acme help add
+        acme <verb> --any; acme VERB --any; acme [options] x; acme $VERB; acme ...; acme {add,exec}; acme add --<flag>
+        acme exec ls -la; acme test -k x; acme add -- --any; acme add -d -1; acme add "--any" # --any
+        acme add | grep --any; acme add $(ls --any); acme is a tool; acme version 1.2; acme: no; pip install acme x
+        acme-other x; acme.toml; acme.timeout; x.acme.No(); acme.os.Any(); acme.legacy.old(); acme._private()
+        acme.Client.close(); acme.Client.internal(); acme.Table.get(); acme.retries.bit_length(); https://acme.io/A
+        mcp__plugin_acme_acme__acme_add; mcp__acme__run_verb; mcp__acme__acme_*; mcp__other__x; mcp__acme__<tool>"""
+    text = "".join(f"`{span.strip()}`\n" for span in re.split(r"[;\n]", spans))
+    text += """
+acme nope --any, in prose.
+<!-- `acme nope` -->
+
+```console
+$ acme add
+acme wrote nothing
+```
+```sh
+cat <<EOF
+acme nope
+EOF
+```
+```yaml
+acme nope
+```
+```python
+acme = []
+acme.append("acme.No()")
+```
+<!-- plugin-gen: ignore -->
+
+- `acme nope`
+- `acme nope`
+- `acme nope`
+"""
+    acme.write({"plugin/skills/acme/CHANGELOG.md": "`acme nope`", "plugin/docs/plan.md": "`acme nope`"})
+    assert faults(acme, text) == []
+
+
+def test_argparse_takes_an_abbreviated_flag(acme):
+    assert faults(acme.write({"spec.json": SPEC | {"syntax": "argparse"}}), "`acme add --dep 1`") == []
+
+
+def test_examples_are_checked(acme):
+    acme.write({"spec.json": spec(go={"examples": ["acme go", "acme go --fast"]})})
+    ((path, text),) = planned(acme).built.faults
+    assert path is None
+    assert text.startswith('examples[1] of "acme go": acme go has no flag "--fast"')
+
+
+def test_the_previous_contract_shows_stale_bare_and_doubtful_names(acme):
+    text = "`--depth 2`\n`db seed`\n`acme_db_seed`\n`send_all`\n`acme.retries`\n`retries` `--other` `add`\n"
+    renamed = json.dumps(SPEC).replace('"depth": {', '"levels": {').replace("seed", "sow")
+    edit = {"spec.json": renamed, "acme/__init__.py": CODE.replace("send_all", "post").replace("retries", "tries")}
+    assert stale(acme, text, edit) == [
+        (1, "--depth"),
+        (2, "db seed"),
+        (3, "acme_db_seed"),
+        (4, "send_all"),
+        (5, "retries"),
+    ]
+
+
+def test_a_name_that_became_hidden_is_not_stale(acme):
+    hidden = json.dumps(SPEC).replace('"short": "-d"', '"hidden": true').replace('"Seed."', '"Seed.", "hidden": true')
+    assert stale(acme, "`--depth` `acme add --depth 1` `db seed` `acme db seed`", {"spec.json": hidden}) == []
+
+
+def test_any_text_is_read_without_error_and_faults_are_on_their_lines(acme):
+    pieces = ["acme ", "add ", "db ", "--bad ", "-q", "`", "```\n", "\n", "\n\n", "'", '"', "\\", "$(", ")", "<", ">"]
+    pieces += ["<<E", "| ", "$ ", "<!--", "-->", "- ", "    ", "acme.No(", "from acme import ", "\0", "---\n", "[", "="]
+    chance = random.Random(1)
+    texts = {f"skills/acme/{n}.md": "".join(chance.choices(pieces, k=150)) for n in range(200)}
+    reported = planned(acme.write({f"plugin/{path}": text for path, text in texts.items()})).built.faults
+    assert len(reported) > 20
+    for (path, _), (line, name) in zip(reported, names(reported), strict=True):
+        assert name in texts[path].split("\n", line - 1)[-1].partition("\n\n")[0]  # a span may be wrapped
