@@ -32,6 +32,8 @@ class Option(NamedTuple):
     """How many values it takes at once. None means one."""
     choices: list[str | float]
     choices_at: list[list[str]]
+    ignore_case: bool
+    """Whether a choice may be given in any case."""
     minimum: float | None
     maximum: float | None
     default: Any
@@ -66,6 +68,7 @@ class Option(NamedTuple):
             nargs=self.nargs,
             choices=self.choices or None,
             choicesAt=self.choices_at or None,
+            ignoreCase=self.ignore_case or None,
             minimum=self.minimum,
             maximum=self.maximum,
             default=self.default,
@@ -115,7 +118,7 @@ class Command(NamedTuple):
         return cls(
             path=fields["path"],
             summary=" ".join(fields["summary"].split()),
-            description=fields.get("description", "").strip(),
+            description=_trimmed(fields.get("description", "")),
             aliases=sorted(set(fields.get("aliases", ()))),
             positionals=positionals,
             options=options,
@@ -179,7 +182,7 @@ class GroupText(NamedTuple):
 
     @classmethod
     def from_json(cls, fields: Json) -> GroupText:
-        return cls(" ".join(fields.get("summary", "").split()), fields.get("description", "").strip())
+        return cls(" ".join(fields.get("summary", "").split()), _trimmed(fields.get("description", "")))
 
     def to_json(self) -> Json:
         return without_none(summary=self.summary or None, description=self.description or None)
@@ -203,7 +206,7 @@ class Program(NamedTuple):
         return cls(
             name=name,
             summary=fields.get("summary", ""),
-            description=fields.get("description", "").strip(),
+            description=_trimmed(fields.get("description", "")),
             groups={words: GroupText.from_json(text) for words, text in fields.get("groups", {}).items()},
             syntax=fields.get("syntax", "plain"),
             flag_chars=fields.get("flagChars", "-"),
@@ -277,6 +280,7 @@ def _option(fields: Json, key: str, path_length: int) -> Option:
         nargs=None if nargs == 1 else nargs,
         choices=sorted(set(fields.get("choices", ())), key=lambda choice: (isinstance(choice, str), choice)),
         choices_at=[sorted(set(choices)) for choices in fields.get("choicesAt", ())],
+        ignore_case=fields.get("ignoreCase", False),
         minimum=fields.get("minimum"),
         maximum=fields.get("maximum"),
         default=None if default == [] or is_off_anyway else default,
@@ -299,6 +303,11 @@ def _parse_positional(written: str) -> Json:
     if not re.search(r"\w", name) or re.match(r"[-\[]", name) or re.search(r"[<>\0-\x1f]", name) or is_unpaired:
         raise ValueError(f'"{written}" is not one positional; write <required>, [optional] or <many…>')
     return {"name": name, "required": required, "multiple": bool(dots)}
+
+
+def _trimmed(text: str) -> str:
+    """Returns the text without the space around it. Among several lines, the first keeps its indentation."""
+    return re.sub(r"\A\s*\n", "", text.rstrip()) if "\n" in text.strip() else text.strip()
 
 
 def _normal_groups(groups: list[Group]) -> list[Group]:

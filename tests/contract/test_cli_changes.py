@@ -29,6 +29,7 @@ VALUES = [
     ({"default": "a"}, {"default": "b"}, BREAKING, BREAKING),
     ({}, {"env": ["A"]}, ADDITIVE, BREAKING),
     ({"env": ["A"]}, {"env": ["A", "B"]}, ADDITIVE, BREAKING),
+    ({"choices": ["a"]}, {"choices": ["a"], "ignoreCase": True}, ADDITIVE, BREAKING),
     ({}, {"depth": 0}, BREAKING, BREAKING),
     ({}, {"hidden": True}, BREAKING, ADDITIVE),
     ({}, {"metavar": "FILE"}, TEXT, TEXT),

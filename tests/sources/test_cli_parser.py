@@ -394,3 +394,206 @@ def test_a_parser_that_starts_a_process_is_cached_only_with_inputs(project, inpu
     program(project, simple("os.system('true')"), inputs)
     runs(project)
     assert runs(project) == again
+
+
+def clicked(*decorators, head="import click", group=""):
+    lines = "\n".join(decorators)
+    return f"{head}\n@click.group({group})\ndef main(): pass\n@main.command()\n{lines}\ndef go(**_): 'Go.'\n"
+
+
+def test_variables_defaults_in_words_and_case_are_read_from_click(project):
+    code = clicked(
+        "@click.argument('place', envvar='ACME_PLACE')",
+        "@click.option('--region', envvar=['ACME_REGION', 'REGION', 'not a name'], allow_from_autoenv=False)",
+        "@click.option('--to', default=lambda: 1, show_default='the last one used', help='Where.')",
+        "@click.option('--form', type=click.Choice(['json', 'csv'], case_sensitive=False))",
+        "@click.option('--pair', type=(str, click.Choice(['int'], case_sensitive=False)))",
+        "@click.option('--strict', type=click.Choice(['a']))",
+        group="context_settings={'auto_envvar_prefix': 'ACME'}",
+    )
+    go = verbs(program(project, code))["go"]
+    options = go["options"]
+    assert go["positionals"][0]["env"] == ["ACME_PLACE"]
+    assert (options["region"]["env"], options["to"]["env"]) == (["ACME_REGION", "REGION"], ["ACME_GO_TO"])
+    assert options["to"]["description"] == "Where. (default: the last one used)"
+    assert [name for name, option in options.items() if option.get("ignoreCase")] == ["form", "pair"]
+
+
+READERS = {
+    "click": """
+        import click
+        main = click.Group()
+        for name, kind in dict(
+            reads=click.File(), reads_bytes=click.File("rb"), reads_path=click.Path(allow_dash=True),
+            writes=click.File("w"), writes_path=click.Path(allow_dash=True, writable=True), path=click.Path(),
+        ).items():
+            main.add_command(click.Command(name, params=[click.Argument(["file"], type=kind)]))
+        """,
+    "typer": """
+        import pathlib, typer
+        main = typer.Typer()
+        @main.command("reads")
+        def _(file: typer.FileText): pass
+        @main.command("reads_bytes")
+        def _(file: typer.FileBinaryRead): pass
+        @main.command("reads_path")
+        def _(file: pathlib.Path = typer.Argument(allow_dash=True)): pass
+        @main.command("writes")
+        def _(file: typer.FileTextWrite, other: pathlib.Path): pass
+        """,
+    "argparse": """
+        import argparse, sys
+        main = argparse.ArgumentParser()
+        verbs = main.add_subparsers()
+        verbs.add_parser("reads").add_argument("file", type=argparse.FileType())
+        verbs.add_parser("reads_bytes").add_argument("--file", type=argparse.FileType("rb"))
+        verbs.add_parser("reads_path").add_argument("--file", type=open, default=sys.stdin)
+        verbs.add_parser("writes").add_argument("--file", type=argparse.FileType("w"), default=sys.stdout)
+        """,
+}
+
+
+@pytest.mark.parametrize("code", READERS.values(), ids=READERS)
+def test_only_a_verb_that_opens_a_dash_for_reading_takes_stdin(project, code):
+    commands = verbs(program(project, code))
+    assert [name for name, command in commands.items() if command.get("stdin")] == [
+        "reads",
+        "reads_bytes",
+        "reads_path",
+    ]
+
+
+SEED = """Fill it.
+
+    It takes
+    a while. For example:
+
+        acme db seed \\\\
+            --rows 3    # a few
+
+        acme db seed
+    """
+GROUPS = {
+    "click": f'''
+import click
+@click.group(epilog="Examples:\\n  acme db seed\\n  acme db  seed")
+def main(): "Keeps books."
+@main.group(epilog="Back up first.")
+def db(): "The ledger."
+@db.command()
+def seed():
+    """{SEED}"""
+main.group("debug", hidden=True, help="Private.")(lambda: 0).command("dump")(lambda: 0)
+''',
+    "argparse": f'''
+import argparse
+main = argparse.ArgumentParser(description="Keeps books.", epilog="Examples:\\n  acme db seed\\n  acme db  seed")
+db = main.add_subparsers().add_parser("db", help="The ledger.", epilog="Back up first.")
+db.add_subparsers().add_parser("seed", description="""{SEED}""")
+''',
+}
+
+
+@pytest.mark.parametrize("code", GROUPS.values(), ids=GROUPS)
+def test_groups_keep_their_text_and_examples_their_layout(project, code):
+    entry = program(project, code)
+    assert (entry["summary"], entry["description"]) == ("Keeps books.", "Examples:\n  acme db seed\n  acme db  seed")
+    assert entry["groups"] == {"db": {"summary": "The ledger.", "description": "Back up first."}}
+    assert verbs(entry)["db seed"]["description"] == (
+        "It takes a while. For example:\n    acme db seed \\\n        --rows 3    # a few\n\n    acme db seed"
+    )
+
+
+def test_a_groups_text_holds_nothing_of_the_machine(project):
+    code = "import click, socket\nmain = click.Group(epilog=f'Top.\\n\\nOn {socket.gethostname()} only')\n"
+    entry = program(project, code + "main.group('db', help=main.epilog)(lambda: 0).command('go')(lambda: 0)")
+    assert entry["description"] == entry["groups"]["db"]["description"] == "On … only"
+
+
+def test_option_groups_give_their_rules(project):
+    pytest.importorskip("click_option_group")
+    kinds = {"a": "RequiredMutuallyExclusive", "b": "MutuallyExclusive", "c": "RequiredAll", "d": "RequiredAny"}
+    decorators = [
+        f"@optgroup(cls={kind}OptionGroup)\n@optgroup.option('--{name}1')\n@optgroup.option('--{name}2')"
+        for name, kind in kinds.items()
+    ]
+    go = verbs(program(project, clicked(*decorators, head="import click\nfrom click_option_group import *")))["go"]
+    assert list(go["options"]) == [name + number for name in kinds for number in "12"]
+    assert (go["oneRequired"], go["exclusive"], go["required"]) == ([["a1", "a2"]], [["b1", "b2"]], ["c1", "c2"])
+    assert go["description"] == "Give at least one of --d1, --d2."
+
+
+@pytest.mark.parametrize(("markup", "shown"), [("rich", "A big one."), ("ansi", "A [bold]big[/] one.")])
+def test_rich_clicks_markup_goes_only_where_it_is_markup(project, markup, shown):
+    pytest.importorskip("rich_click")
+    head = f"import rich_click as click\nclick.rich_click.TEXT_MARKUP = '{markup}'"
+    go = verbs(program(project, clicked("@click.option('--n', help='A [bold]big[/] one.')", head=head)))["go"]
+    assert go["options"]["n"]["description"] == shown
+
+
+def test_asyncclick_is_read_as_click_is(project):
+    pytest.importorskip("asyncclick")
+    expected = program(project, CLICK)
+    assert program(project, CLICK.replace("import enum, click", "import enum, asyncclick as click")) == expected
+
+
+HOSTS = {
+    "click": ("import click\nmain = verbs = click.Group()", "verbs.command('{}')(lambda: None)"),
+    "argparse": (
+        "import argparse\nmain = argparse.ArgumentParser()\nverbs = main.add_subparsers()",
+        "verbs.add_parser('{}')",
+    ),
+}
+
+
+@pytest.mark.parametrize(("start", "add"), HOSTS.values(), ids=HOSTS)
+def test_verbs_that_an_installed_extension_registers_are_left_out(project, start, add):
+    def package(folder, name, entry_points):
+        return {
+            f"{folder}/{name}.py": f"def register(verbs): {add.format(name)}",
+            f"{folder}/{name}-1.dist-info/METADATA": f"Name: {name}\nVersion: 1",
+            f"{folder}/{name}-1.dist-info/entry_points.txt": f"[{entry_points}]\n{name} = {name}:register",
+        }
+
+    project.write(package("site-packages", "extension", "acme") | package("src", "sibling", "acme"))
+    project.write(package("site-packages", "library", "console_scripts"))
+    code = f"""import importlib.metadata, os, sys
+sys.path.append(os.path.abspath("site-packages"))
+import library
+{start}
+{add.format("own")}
+library.register(verbs)
+for point in importlib.metadata.entry_points(group="acme"): point.load()(verbs)
+"""
+    done = project.write({"plugin-gen.toml": CONFIG, "acme_cli.py": code}).run("gen")
+    assert list(verbs(project.contract["cli"]["acme"])) == ["library", "own", "sibling"]
+    assert "the installed package extension adds verbs that are left out: extension" in done.stdout + done.stderr
+
+
+HELPER = """import argparse
+def main():
+    p = argparse.ArgumentParser(add_help=False)
+    p.add_argument("--help", action="store_true")
+    p.add_argument("--quiet", action="store_true")
+    p.parse_known_args()
+    print(%r)
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        HELPER % "Options:\n  --quiet\n\nAvailable commands:\n  add  Adds it",
+        HELPER % "Options:\n  --quiet\n  -a, --all\n  --deep",
+        "import click\nmain = click.Group()",
+        "def main(): print('usage: acme VERB')",
+    ],
+    ids=["verbs", "flags", "empty", "another framework"],
+)
+def test_a_parser_that_is_not_the_programs_own_is_refused_with_a_way_out(project, code):
+    stderr = project.write({"plugin-gen.toml": CONFIG, "acme_cli.py": code}).run("gen", code=3).stderr
+    assert "set `command` in place of `parser`" in stderr
+
+
+def test_a_program_that_prints_its_own_help_for_its_parser_is_read(project):
+    assert list(verbs(program(project, HELPER % "Options:\n  --help\n  --quiet"))[""]["options"]) == ["quiet"]

@@ -91,7 +91,9 @@ def _impact(field: str, old: Any, new: Any) -> Impact:
             safe = not new
         case "tool":
             safe = old is False
-        case "short" | "negation" | "default" | "multiple" | "stdin" | "fallbackSkill" | "handlerWindows":
+        case (
+            "short" | "negation" | "default" | "multiple" | "stdin" | "ignoreCase" | "fallbackSkill" | "handlerWindows"
+        ):
             safe = old is None
         case "minimum" | "maximum":
             safe = new is None or (old is not None and (new < old) == (field == "minimum"))

@@ -12,13 +12,15 @@ from generator.core.errors import SourceError, last_lines
 from generator.core.values import Json
 from generator.sources import environment, running
 from generator.sources.dependencies import Dependency
-from generator.sources.parser_reader.parts import MASK
+from generator.sources.parser_reader.parts import MASK, USE_COMMAND
 from generator.sources.workspace import Workspace
 
 _READER = Path(__file__).parent.with_name("parser_reader")
 _TEXT = ("summary", "description", "metavar")
 _VALUES = ("default", "choices", "choicesAt", "minimum", "maximum")
 _TOKEN = r"([\s()\[\]{},;\"'`]+|[.:](?=\s|$))"
+_VERBS_HEADING = r"(?im)^\W*(\w+ )?(sub)?commands\W*$"
+_LISTED_FLAG = r"(?m)^[^\w\n-]*(?:-\w,? +)?(--\w[\w-]*)"
 _NO_DEFAULT = rf"(?i)\s*[(\[]default(?:s to| is|:|=)?\s*['\"`]?{MASK}['\"`]?\.?[)\]]"
 
 
@@ -35,6 +37,9 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     for path in here["watched"]["paths"]:
         workspace.cacheable &= not Path(path).is_relative_to(workspace.top() / ".git")
         workspace.depend_on_file(workspace.real(path))
+    for package, verbs in sorted(here["leftOut"].items()):
+        text = f"the installed package {package} adds verbs that are left out: {', '.join(verbs)}"
+        workspace.notices.append(workspace.message(text))
     program: Json = _common(here["program"], elsewhere["program"])
     return program
 
@@ -51,10 +56,31 @@ def _ask(source: CliSource, workspace: Workspace, argv: list[str], other: bool) 
             cause = f"could not be read, because its answer was cut off; make room{last_lines(ran.stderr, 1)}"
             raise SourceError(workspace.message(f'"{source.parser}" {cause}', "parser")) from None
     if "program" not in answer:
-        exited = f"exited {ran.code} before it used a parser; point `parser` at the parser itself"
+        exited = f"exited {ran.code} before it used a parser; point `parser` at the parser itself, or {USE_COMMAND}"
         cause = ran.stdout.rpartition("\n")[2] if answer else exited
         raise SourceError(workspace.message(f'"{source.parser}" {cause}{last_lines(ran.stderr, 10)}', "parser"))
+    if cause := _mismatch(answer["program"], ran.stdout):
+        raise SourceError(workspace.message(f'"{source.parser}" {cause}; {USE_COMMAND}', "parser"))
     return answer
+
+
+def _mismatch(program: Json, printed: str) -> str:
+    """Returns why the parser cannot be the program's real one, or "".
+
+    The reader stops a parser before it prints its help. So any help that was printed came from other code, and
+    the parser may be only a helper of that code.
+    """
+    commands = program["commands"]
+    if not commands:
+        return "has no verbs of its own"
+    if any(command["path"] or command["positionals"] for command in commands):
+        return ""
+    options = commands[0]["options"].values()
+    known = {"--help", *(flag for o in options for flag in (o["flag"], o.get("negation"), *o["aliases"]))}
+    listed = set(re.findall(_LISTED_FLAG, printed))
+    if re.search(_VERBS_HEADING, printed) or len(listed - known) > len(listed & known):
+        return "uses argparse only as a helper: its help lists verbs or flags that this parser lacks"
+    return ""
 
 
 def _common(here: Any, elsewhere: Any) -> Any:
@@ -65,12 +91,13 @@ def _common(here: Any, elsewhere: Any) -> Any:
     common = {}
     for key, value in here.items():
         other = elsewhere.get(key)
-        if key == "options":
+        if key in ("options", "groups"):
             value = {name: _common(o, other.get(name, o)) for name, o in value.items()}
         elif key in ("commands", "positionals"):
             value = _common(value, other)
         elif key in _TEXT:
-            value = re.sub(_NO_DEFAULT, "", _agreed(value, other or "")).strip()
+            value = re.sub(_NO_DEFAULT, "", _agreed(value, other or "")).rstrip()
+            value = value if "\n" in value else value.lstrip()
         elif key in _VALUES and value != other:
             continue
         common[key] = value

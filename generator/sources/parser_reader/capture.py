@@ -12,10 +12,11 @@ from importlib.machinery import SourceFileLoader
 from types import CoroutineType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
+from .parts import USE_COMMAND
 from .watch import has_effect
 
 _CLICKS = ("click.core", "typer._click.core", "asyncclick.core")
-_REMEDY = "point `parser` at the parser itself, or at a function that returns it"
+_REMEDY = f"point `parser` at the parser itself or at a function that returns it, or {USE_COMMAND}"
 
 
 def capture(
@@ -51,9 +52,7 @@ def capture(
             trap.fail(f"exited {how} before it used a parser; {_REMEDY}")
     except BaseException:
         trap.crash()
-    trap.settle(
-        "ended without showing the help of an argparse, click or typer parser; " + _REMEDY + ", or write a spec"
-    )
+    trap.settle(f"ended without showing the help of an argparse, click or typer parser; {_REMEDY}")
 
 
 def _call(function: Any) -> Any:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import contextlib
 import enum
+import io
 import re
 from typing import Any, NamedTuple
 
 from . import parts
+from .extensions import Extensions
 from .parts import MASK, Json
 from .portable import Portable, plain
 
@@ -20,8 +22,9 @@ class _Level(NamedTuple):
     parameters: list[tuple[argparse.Action, str, Json]]
 
 
-def describe(root: argparse.ArgumentParser, program: str, portable: Portable) -> Json:
+def describe(root: argparse.ArgumentParser, program: str, portable: Portable, extensions: Extensions) -> Json:
     commands: list[Json] = []
+    groups: Json = {}
     parsers = []
 
     def prose(parser: argparse.ArgumentParser, listed: Any, prog: str) -> Json:
@@ -40,17 +43,21 @@ def describe(root: argparse.ArgumentParser, program: str, portable: Portable) ->
         if not verbs:
             commands.append({"path": path, **prose(parser, listed, prog), **_merged(levels), **more})
             return
+        groups[" ".join(path)] = prose(parser, listed, prog)
         helps = {choice.dest: choice.help for choice in verbs._choices_actions}
         names: dict[int, list[str]] = {}
         for name, child in verbs.choices.items():
             names.setdefault(id(child), []).append(name)
         for name, *aliases in names.values():
+            if extensions.leaves_out(verbs.choices[name], [*path, name]):
+                continue
             hidden = more.get("hidden") or helps.get(name) == argparse.SUPPRESS
             walk(verbs.choices[name], [*path, name], levels, helps.get(name), {"aliases": aliases, "hidden": hidden})
 
     walk(root, [], [], None, {})
     return {
-        "summary": prose(root, None, program)["summary"] if len(parsers) > 1 else "",
+        **groups.pop("", {}),
+        "groups": groups,
         "syntax": "argparse",
         "flagChars": parts.flag_chars(char for parser in parsers for char in parser.prefix_chars),
         "fileChars": "".join(sorted({char for parser in parsers for char in parser.fromfile_prefix_chars or ""})),
@@ -67,9 +74,17 @@ def _is_parameter(action: argparse.Action, in_group: bool) -> bool:
     return action.nargs != 0 or {"--help", "--version" if in_group else ""}.isdisjoint(action.option_strings)
 
 
+def _reads_stdin(action: Any) -> bool:
+    opens_for_reading = isinstance(action.type, argparse.FileType) and "r" in action.type._mode
+    return opens_for_reading or (
+        isinstance(action.default, io.IOBase) and getattr(action.default, "name", "") == "<stdin>"
+    )
+
+
 def _merged(levels: list[_Level]) -> Json:
     """Returns a verb's own parameters, and those of the groups above it."""
     verb: Json = {"positionals": [], "options": {}, "required": [], "exclusive": [], "oneRequired": []}
+    verb["stdin"] = any(_reads_stdin(action) for level in levels for action, _, _ in level.parameters)
     taken: set[tuple[str, str]] = set()
     for depth, (parser, parameters) in reversed(list(enumerate(levels))):
         place = {"depth": depth} if depth < len(levels) - 1 else {}
@@ -122,6 +137,7 @@ def _parameter(action: Any, parser: argparse.ArgumentParser, prog: str, portable
         parameter["default"] = parts.usable_default(default, parameter)
     elif "negation" in parameter and isinstance(default, bool):
         parameter["default"] = default
+    parameter["env"] = parts.variables([getattr(action, "env_var", None)])  # ConfigArgParse has these
     text = str(action.help or "")
     if isinstance(action, argparse.BooleanOptionalAction):
         text = text.removesuffix(" (default: %(default)s)")  # older Pythons add this
@@ -165,6 +181,7 @@ def _valued(action: Any) -> Json:
         words = [_choice(choice, action.type) for choice in parts.listable(choices) if choice not in ([], None)]
         if words and None not in words:
             parameter["choices"] = sorted(map(str, words)) if kind == "string" else sorted(words)
+            parameter["ignoreCase"] = action.type in (str.lower, str.upper, str.casefold)
     return parameter
 
 

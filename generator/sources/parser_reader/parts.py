@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -13,6 +13,7 @@ MASK = "…"
 """This stands for words that depend on the machine."""
 ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
 """This matches a terminal's code for a colour or a link."""
+USE_COMMAND = "set `command` in place of `parser`, to read the program's help"
 MAX_CHOICES = 500
 MAX_DEPTH = 32
 MAX_VERBS = 50_000
@@ -61,18 +62,41 @@ def usable_default(default: Any, parameter: Json) -> Any:
     return fit(default, levels)
 
 
+def variables(names: Iterable[Any]) -> list[str]:
+    """Returns those of the names that a shell and a harness can pass on as environment variables."""
+    return [name for name in names if isinstance(name, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)]
+
+
 def prose(*texts: str) -> Json:
     """Returns the first paragraph as the summary, and the others, each once, as the description."""
-    paragraphs: dict[str, str] = {}
-    for text in texts:
-        for paragraph in re.split(r"\n\n+", text):
-            lines = [line for line in paragraph.replace("\b", "").split("\n") if line.strip()]
-            flowing = " ".join(lines)
-            verbatim = "\b" in paragraph or not flowing.endswith((".", ":")) or re.search(r"\n(\W|\d+\.)", paragraph)
-            if lines:
-                paragraphs.setdefault(flowing.rstrip(".").lower(), "\n".join(lines) if verbatim else flowing)
-    summary, *rest = paragraphs.values() or [""]
-    return {"summary": one_line(summary), "description": "\n".join(rest)}
+    distinct: dict[str, str] = {}
+    for paragraph in (paragraph for text in texts for paragraph in _paragraphs(text)):
+        distinct.setdefault(one_line(paragraph).rstrip(".").lower(), paragraph)
+    first, *rest = distinct.values() or [""]
+    # An indented example is no part of a summary.
+    summary, *example = re.split(r"\n(?= )", first, maxsplit=1)
+    description = ""
+    for paragraph in (*example, *rest):
+        continues_example = paragraph.startswith(" ") and description.rpartition("\n")[2].startswith(" ")
+        description += ("\n\n" if continues_example else "\n") + paragraph
+    return {"summary": one_line(summary), "description": description.lstrip("\n")}
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    """Yields each paragraph: sentences on one line, and examples, lists and tables as they were written."""
+    for index, paragraph in enumerate(re.split(r"\n\n+", text)):
+        lines = [line for line in paragraph.replace("\b", "").split("\n") if line.strip()]
+        if not lines:
+            continue
+        is_indented = any(line.startswith(" ") for line in lines)
+        is_sentence = lines[-1].endswith((".", ":")) and not re.search(r"\n(\W|\d+\.)", paragraph)
+        if is_sentence and not is_indented and "\b" not in paragraph:
+            yield one_line(paragraph)
+        elif index == 0 and lines[0].endswith(":") and not is_indented:
+            # Dedenting a text takes the indentation from the lines under its first.
+            yield "\n  ".join(lines)
+        else:
+            yield "\n".join(lines)
 
 
 def one_line(text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import inspect
 import math
 import os
 import re
@@ -65,7 +66,7 @@ class Portable:
         return value if self._is_written(name, value) and not re.fullmatch(_PLATFORM, value) else None
 
     def text(self, written: Any, name: str = "", default: Any = None) -> str:
-        """Returns help without this machine's details. Indentation goes too, since it differs between Pythons."""
+        """Returns help without this machine's details. It is dedented, as Python 3.13 does to docstrings."""
         text = re.sub(ESCAPE, "", str(written or "")).encode("utf-8", "replace").decode()
         for pattern, replacement in self._rewrites:
             text = re.sub(pattern, replacement, text)
@@ -78,7 +79,7 @@ class Portable:
             text = re.sub(_NUMBER, lambda number: MASK if number[0] in ids else number[0], text)
         text = re.sub(_PATH, lambda path: path[0] if path[0] in self._refreshed()._paths else MASK, text)
         text = re.sub(_VERSION, self._version, text)
-        return "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
+        return inspect.cleandoc("\n".join(line.rstrip() for line in text.splitlines()))
 
     def _is_written(self, name: str, value: str) -> bool:
         if value in self._refreshed()._constants:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 
 from . import from_argparse, from_click, machine
 from .capture import capture
+from .extensions import Extensions
 from .portable import Portable
 from .watch import Watch
 
@@ -19,6 +21,7 @@ def main() -> None:
     machine.pretend(request["other"])
     inherited = [os.environ[name] for name in request["inherited"]]
     watch = Watch()
+    extensions = Extensions(sys.argv[1], watch)
 
     def finish(answer: dict[str, Any]) -> NoReturn:
         try:
@@ -34,11 +37,13 @@ def main() -> None:
         finish({})
 
     def found(parser: Any, settings: dict[str, Any]) -> NoReturn:
+        with contextlib.suppress(Exception):  # the program may have closed or replaced it
+            sys.stdout.flush()
         portable = Portable(watch, inherited)
         if isinstance(parser, argparse.ArgumentParser):
-            program = from_argparse.describe(parser, request["program"], portable)
+            program = from_argparse.describe(parser, request["program"], portable, extensions)
         else:
-            program = from_click.describe(parser, settings, request["program"], portable)
-        finish({"program": program})
+            program = from_click.describe(parser, settings, request["program"], portable, extensions)
+        finish({"program": program, "leftOut": extensions.left_out})
 
     capture(sys.argv[1], request["program"], found, failed)
