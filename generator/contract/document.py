@@ -10,7 +10,7 @@ from generator.contract.model import CONTRACT
 from generator.core.marks import GENERATOR_LINE, mark
 from generator.core.resources import PACKAGE, SPEC, TEMPLATES
 from generator.core.values import Json, sha256
-from generator.runtime.tools import Derived, derive
+from generator.runtime.tools import Derived, derive, variables
 
 _ALWAYS_LISTED = ("cli", "mcp", "api")
 
@@ -34,9 +34,8 @@ def assembled(
 
 
 def variables_of(tools: Sequence[Derived]) -> list[str]:
-    """The environment variables that the verbs need, since some harnesses pass one to a server only if it is named."""
-    needs = {need for tool in tools for need in tool.command.requires if not need.startswith("bin:")}
-    return sorted("TMUX" if need == "tmux" else need.removeprefix("env:") for need in needs)
+    """Returns the environment variables that the verbs read. Some harnesses pass one on only if it is named."""
+    return sorted({name for tool in tools for name in variables(tool.command)})
 
 
 def without_effect(tools: Sequence[Derived]) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Decides how the plugin's own server, whose tools follow the verbs, is registered with each target."""
 
+import contextlib
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -74,10 +76,17 @@ def register(
         return Registration(None, [], [])
     catalogued = {}
     errors: list[Message] = []
-    notices = []
+    notices: list[Message] = []
     for target in targets:
         is_long = _bytes_sent(bundle.name, name, tools, target) > MAX_LISTED_BYTES
-        use_catalogue = wanted = setting == "catalogue" or (setting == "auto" and is_long)
+        wanted = setting == "catalogue" or (setting == "auto" and is_long)
+        # A hook that watches one verb's tool would never see that verb run through the catalogue.
+        if wanted and (matcher := _matcher_of_a_verb(bundle, target, name, tools)):
+            cause = f'on {target.name}, the catalogue would bypass the hook whose matcher is "{matcher}"'
+            remedy = f'let that match {catalogue.RUN} and {catalogue.RUN_READ_ONLY} too, or set tools = "verbs"'
+            (errors if setting == "catalogue" else notices).append(Message(None, f"{cause}; {remedy}"))
+            wanted = False
+        use_catalogue = wanted
         # gen does not edit an entry that the author wrote, so that entry decides.
         if pasted := next(_pasted_entries(bundle, target, name), None):
             path, entry = pasted
@@ -86,7 +95,8 @@ def register(
                 notices.append(Message(bundle.folder / path, _mismatch(name, wanted)))
         if use_catalogue:
             catalogued[target.name] = target
-        errors += _overlong_names(bundle.name, name, catalogue.TOOLS if use_catalogue else tools, target)
+        listed = catalogue.NAMES if use_catalogue else [tool["name"] for tool in tools]
+        errors += _overlong_names(bundle.name, name, listed, target)
     return Registration(OwnServer(name, variables, catalogued), errors, notices)
 
 
@@ -116,6 +126,22 @@ def _pasted_entries(bundle: Bundle, target: Target, name: str) -> Iterator[tuple
             yield source if isinstance(source, str) or not manifest else manifest.path, entry
 
 
+def _matcher_of_a_verb(bundle: Bundle, target: Target, server: str, tools: Sequence[Json]) -> str:
+    """Returns the matcher of an authored hook that sees a verb's own tool but not the catalogue, or nothing."""
+
+    def matches(matcher: str, tool: str) -> bool:
+        return bool(re.search(matcher, target.mcp.full_name(bundle.name, server, tool)))
+
+    manifest = authored.manifest_for(bundle, target) or authored.Manifest(bundle.manifest_path, bundle.manifest)
+    events = authored.hooks(bundle, [*target.hooks.files, *manifest.sources("hooks")])
+    for matcher in (str(group.get("matcher", "")) for groups in events.values() for group in groups):
+        with contextlib.suppress(re.error):
+            sees_catalogue = matches(matcher, catalogue.RUN) and matches(matcher, catalogue.RUN_READ_ONLY)
+            if not sees_catalogue and any(matches(matcher, tool["name"]) for tool in tools):
+                return matcher
+    return ""
+
+
 def _mismatch(name: str, wants_catalogue: bool) -> str:
     words = ", ".join(map(json.dumps, _CATALOGUE_ARGS))
     if wants_catalogue:
@@ -132,12 +158,12 @@ def _bytes_sent(plugin: str, server: str, tools: Sequence[Json], target: Target)
     return size
 
 
-def _overlong_names(plugin: str, server: str, tools: Sequence[Json], target: Target) -> Iterator[Message]:
+def _overlong_names(plugin: str, server: str, tools: Sequence[str], target: Target) -> Iterator[Message]:
     for tool in tools:
-        full_name, limit = target.mcp.full_name(plugin, server, tool["name"]), target.mcp.tool_name_limit
+        full_name, limit = target.mcp.full_name(plugin, server, tool), target.mcp.tool_name_limit
         if limit and len(full_name) > limit:
             yield Message(
                 None,
-                f'tool "{tool["name"]}": {target.name} would call it {full_name}, and drops or cuts a name over '
+                f'tool "{tool}": {target.name} would call it {full_name}, and drops or cuts a name over '
                 f"{limit} characters; shorten the verb or the plugin's name, or give the verb tool = false",
             )

@@ -70,3 +70,26 @@ def test_a_file_that_two_targets_read_suits_the_one_that_can_take_least(project)
     with_verbs(project, 100).write({"plugin/plugin.json": None, "plugin/.claude-plugin/plugin.json": MANIFEST})
     project.run("gen")
     assert "catalogue" in json.dumps(project.json("plugin/.mcp.json"))
+
+
+def test_the_catalogue_never_bypasses_a_hook_on_one_verb(project):
+    group = {"matcher": "mcp__plugin_acme_acme__acme_verb7$", "hooks": [{"type": "command", "command": "false"}]}
+    with_verbs(project, 500).write({"plugin/hooks/hooks.json": {"hooks": {"PreToolUse": [group]}}})
+    assert "would bypass the hook" in project.run("gen").stderr
+    assert "claude-code" not in catalogued(project)
+    assert "would bypass the hook" in with_verbs(project, 500, 'tools = "catalogue"').run("gen", code=2).stderr
+    project.edit("plugin/hooks/hooks.json", "acme_verb7$", "(acme_verb7|run_verb|run_read_only)$").run("gen")
+    assert "claude-code" in catalogued(project)
+
+
+def test_an_options_variable_is_named_for_the_targets_that_would_withhold_it(project):
+    with_verbs(project, 0).write({"acme.json": spec(go={"options": {"key": {"env": ["ACME_KEY"]}}})}).run("gen")
+    codex, gemini = (project.json(f"plugin/{REGISTRATIONS[one]}")["mcpServers"]["acme"] for one in ("codex", "gemini"))
+    assert "ACME_KEY" in codex["env_vars"]
+    assert gemini["env"] == {"ACME_KEY": "${ACME_KEY}"}
+
+
+def test_undeclared_effects_are_one_short_line(project):
+    with_verbs(project, 0).write({"acme.json": {"commands": [{"path": [f"v{n}"], "summary": "Go"} for n in range(99)]}})
+    (line,) = project.run("gen").stderr.splitlines()
+    assert "99 verbs of acme" in line and len(line) < 120

@@ -147,3 +147,31 @@ def test_a_value_cannot_become_a_verb():
 def test_a_verb_may_have_its_own_wait_for_previous():
     command = {"options": {"wait_for_previous": {"type": "boolean"}}}
     assert words(command, {"wait_for_previous": True}) == ["go", "--wait_for_previous"]
+
+
+def test_an_alias_or_a_word_after_a_groups_spare_positional_cannot_become_a_verb():
+    purge = {"path": ["go", "purge"], "aliases": ["p"], "tool": False}
+    with pytest.raises(ValueError, match="would run that verb"):
+        argv.build(derived({"positionals": ["[name]"]}, purge)[0], {"name": "p"})
+    positionals = [{"name": "profile", "required": False, "depth": 0}, "[name]"]
+    (tool,) = derived({"positionals": positionals}, {"path": ["purge"], "tool": False})
+    assert argv.build(tool, {"profile": "a", "name": "purge"}) == ["a", "go", "purge"]
+    with pytest.raises(ValueError, match="would run that verb"):
+        argv.build(tool, {"name": "purge"})
+
+
+def test_a_flag_that_cannot_be_turned_off_refuses_false():
+    command = {"options": {"check": {"type": "boolean", "default": True}}}
+    assert words(command, {}) == ["go"]
+    with pytest.raises(ValueError, match="no flag turns it off"):
+        words(command, {"check": False})
+
+
+def test_stdin_gives_way_to_an_option_of_that_name_and_is_no_word():
+    command = {"stdin": True, "options": {"stdin": {"type": "boolean"}}}
+    assert words(command, {"stdin": True, "stdin_text": "x"}) == ["go", "--stdin"]
+
+
+def test_rules_come_before_the_long_description():
+    (tool,) = derived({"description": "Long.", "options": {"a": {}, "b": {}}, "exclusive": [["a", "b"]]})
+    assert tool.tool["description"] == "Go\nGive at most one of: a, b.\nLong."

@@ -1,9 +1,12 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
+import stat
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
@@ -32,6 +35,7 @@ COMMANDS = [
     {"path": ["token"], "summary": "Print", "requires": ["env:ACME_TOKEN", "bin:acme-helper"]},
     {"path": ["daemon"], "summary": "Serve", "effect": "serve"},
 ]
+READS_STDIN = [COMMANDS[0] | {"stdin": True, "positionals": [*SCRIPT, {"name": "file", "required": False}]}]
 # A child, one whose parent has gone, and one that ignores SIGTERM in an empty environment.
 FAMILY = """
 echo $$ > started
@@ -48,7 +52,12 @@ def python(request):
 
 
 @pytest.fixture
-def serve(project, python):
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratch")
+
+
+@pytest.fixture
+def serve(project, python, scratch):
     """Starts the server from a plugin's folder, as a harness does."""
     shutil.copytree(
         ROOT / "generator/runtime", project.root / "plugin/runtime", ignore=shutil.ignore_patterns("*cache*")
@@ -56,11 +65,11 @@ def serve(project, python):
     project.write({"plugin/bin/acme": ACME})
     with contextlib.ExitStack() as stack:
 
-        def start(cwd=".", env=None, **entry):
+        def start(cwd=".", env=None, flags=(), **entry):
             entry = {"exit": {"ok": 0, "usage": 2}, "commands": COMMANDS, **entry}
             project.write({"plugin/contract.json": {"contractVersion": 1, "plugin": "acme", "cli": {"acme": entry}}})
-            argv = [python, "-I", "-S", project.root / "plugin/runtime/serve.py"]
-            return stack.enter_context(Wire(argv, project.root / cwd, UNSET | (env or {})))
+            argv = [python, "-I", "-S", project.root / "plugin/runtime/serve.py", *flags]
+            return stack.enter_context(Wire(argv, project.root / cwd, UNSET | {"TMPDIR": scratch} | (env or {})))
 
         yield start
 
@@ -98,6 +107,7 @@ def test_both_eras_are_answered_in_their_own_form_and_nothing_is_written(project
     assert server.ask("tools/list")["result"] == {"tools": modern["tools"]}
     error = server.ask("tools/list", _meta=MODERN | {"io.modelcontextprotocol/protocolVersion": "2099"})["error"]
     assert (error["code"], error["data"]) == (-32022, {"supported": ["2026-07-28"], "requested": "2099"})
+    assert [server.ask(method, _meta=MODERN)["error"]["code"] for method in ("ping", "initialize")] == [-32601] * 2
     server.call("acme_echo")
     assert project.tree() == before
 
@@ -224,12 +234,118 @@ def test_a_long_call_reports_progress_and_calls_past_the_limit_are_refused(proje
     assert "wait for one to finish" in refusal(server, "acme_echo")
 
 
-def test_output_past_the_cap_is_cut_and_says_so_and_endless_output_ends_the_call(serve):
+@pytest.mark.parametrize("lines", [9000, 400_000])
+def test_long_output_keeps_both_ends_and_is_saved_whole_and_privately(serve, lines):
+    result = serve().call("acme_sh", script=f"seq {lines}; echo failed >&2; exit 1")
+    text, cut = result["content"][0]["text"], result["structuredContent"]
+    assert 12_000 < len(text.encode()) <= 16_000
+    assert '"exitCode":1' in text[:500] and "failed" in text[:500]
+    assert re.fullmatch(rf"1\n2\n[\d\n]*\n\[.*left out.*\]\n[\d\n]*\n{lines}\n", cut["stdout"])
+    saved = Path(cut["truncated"].partition("all are in ")[2])
+    assert saved.read_text() == "".join(f"{number + 1}\n" for number in range(lines))
+    assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+
+
+def test_saved_output_is_bounded_and_endless_output_ends_the_call(serve, scratch):
     server = serve()
-    found = report(server, "yes | head -c 3000000; echo done >&2")
-    assert (found["exitCode"], len(found["stdout"]), found["stderr"]) == (0, 262144, "done\n")
-    assert found["truncated"] == "stdout cut to 262144 of 3000000 bytes"
-    assert "limit of 1 GiB" in report(server, "cat /dev/zero")["error"]
+    endless = report(server, "cat /dev/zero")
+    assert "limit of 1 GiB" in endless["error"]
+    assert "the first 32 MiB" in endless["truncated"]
+    assert [file.stat().st_size for file in scratch.iterdir()] == [32 * 2**20]
+    (scratch / "other.txt").touch()
+    for _ in range(22):
+        report(server, "seq 9000")
+    assert len(list(scratch.iterdir())) == 21
+    assert (scratch / "other.txt").exists()
+
+
+def test_output_that_cannot_be_saved_is_still_returned(serve, scratch):
+    server = serve()
+    report(server, "seq 9000")
+    shutil.rmtree(scratch)
+    cut = report(server, "seq 9000")
+    assert "could not be saved" in cut["truncated"]
+    assert cut["stdout"].endswith("9000\n")
+
+
+def test_colours_and_links_are_removed(serve):
+    script = r"printf '\033[1;32m[1]\033[0m'; printf '\033]8;;http://a\007see\033]8;;\007\033(B' >&2"
+    assert report(serve(), script) == {"exitCode": 0, "exitName": "ok", "stderr": "see", "stdout": [1]}
+
+
+def test_a_python_program_speaks_utf_8_whatever_the_system_does(serve):
+    server = serve(env={"PYTHONIOENCODING": "cp1252"}, commands=READS_STDIN)
+    result = server.call("acme_sh", script=f"{sys.executable} -c 'print(input()[::-1])'", stdin="é→")
+    assert result["structuredContent"]["stdout"] == "→é\n"
+
+
+def test_stdin_is_fed_to_a_verb_that_reads_it_and_a_dash_needs_it(serve):
+    server = serve(commands=READS_STDIN)
+    for text in ["", "a\0b", "x" * 1_000_000]:
+        result = server.call("acme_sh", script="wc -c", file="-", stdin=text)
+        assert int(result["structuredContent"]["stdout"]) == len(text)
+    assert not server.call("acme_sh", script="true", stdin="x" * 1_000_000)["isError"]
+    assert not server.call("acme_sh", script="cat")["isError"]
+    assert 'give "stdin" too' in refusal(server, "acme_sh", script="cat", file="-")
+    by_default = READS_STDIN[0] | {"positionals": [*SCRIPT, {"name": "file", "required": False, "default": "-"}]}
+    assert 'give "stdin" too' in refusal(serve(commands=[by_default]), "acme_sh", script="cat")
+
+
+def test_a_dash_for_a_verb_without_stdin_fails_only_if_the_program_reads_it(serve):
+    server = serve(commands=[READS_STDIN[0] | {"stdin": False}])
+    assert not server.call("acme_sh", script="echo $2", file="-")["isError"]
+    result = server.call("acme_sh", script="cat $2", file="-")
+    assert result["isError"]
+    assert "no standard input" in result["structuredContent"]["note"]
+
+
+def test_a_variable_stands_in_for_a_required_option_and_may_keep_a_flag_on(serve):
+    options = {"token": {"env": ["ACME_TOKEN"]}, "force": {"type": "boolean", "env": ["ACME_FORCE"]}}
+    commands = [{"path": ["go"], "summary": "Go", "options": options, "required": ["token"]}]
+    server = serve(env={"ACME_TOKEN": "x", "ACME_FORCE": "1"}, commands=commands)
+    assert not server.call("acme_go")["isError"]
+    assert "$ACME_FORCE turns it on" in refusal(server, "acme_go", force=False)
+    for unset in (None, "", "${ACME_TOKEN}"):
+        server = serve(env={"ACME_TOKEN": unset, "ACME_FORCE": "0"}, commands=commands)
+        assert "$ACME_TOKEN is not set" in refusal(server, "acme_go")
+        assert not server.call("acme_go", token="x", force=False)["isError"]
+
+
+CATALOGUE = ["--tools", "catalogue"]
+
+
+def text_of(result):
+    return result["content"][0]["text"]
+
+
+def test_the_catalogue_finds_describes_and_runs_a_verb(serve):
+    server = serve(flags=CATALOGUE)
+    assert "find_verbs" in server.ask("initialize")["result"]["instructions"]
+    listed = server.ask("tools/list")["result"]["tools"]
+    assert [tool["name"] for tool in listed] == ["find_verbs", "run_read_only", "run_verb"]
+    assert "acme_sh [write]: Run a script" in text_of(server.call("find_verbs", query="execute scripts"))
+    assert "acme_token" in text_of(server.call("find_verbs", query="zebra"))
+    schema = json.loads(text_of(server.call("find_verbs", query="acme_echo")).partition("arguments: ")[2])
+    direct = server.call("acme_echo", words=["hi"])
+    assert direct["structuredContent"]["stdout"] == "hi\n"
+    for arguments in ({"words": ["hi"]}, '{"words": ["hi"]}'):
+        assert server.call("run_verb", verb="acme_echo", arguments=arguments, wait_for_previous=True) == direct
+    wrong = refusal(server, "run_verb", verb="acme_echo", arguments={"count": "many"})
+    assert json.loads(wrong.partition("arguments: ")[2]) == schema
+    assert "acme_echo" in refusal(server, "run_verb", verb="echo")
+    assert "no verb is called" in refusal(server, "run_verb", verb="acme_daemon")
+    assert "must be of type object" in refusal(server, "run_verb", verb="acme_echo", arguments="{")
+    assert "required" in refusal(server, "find_verbs")
+
+
+def test_run_read_only_runs_nothing_but_a_verb_that_is_declared_read(project, serve):
+    effects = ["read", "write", "spawn", "destructive", "serve", None]
+    commands = [{"path": [str(effect)], "summary": "Go", "effect": effect} for effect in effects]
+    project.write({"plugin/bin/acme": '#!/bin/sh\necho "$@" >> ran\n'})
+    server = serve(flags=CATALOGUE, commands=commands)
+    for verb in [*(f"acme_{effect}" for effect in effects), "run_verb", "acme write"]:
+        assert server.call("run_read_only", verb=verb)["isError"] == (verb != "acme_read")
+    assert project.read("ran") == "read\n"
 
 
 def test_a_call_past_its_time_limit_may_tidy_up_and_keeps_what_it_printed(serve):
@@ -288,9 +404,7 @@ threading.Thread.start = start
     assert report(server, "echo next")["stdout"] == "next\n"
 
 
-@pytest.mark.parametrize(
-    ("module", "line"), [("calls", "    def exact("), ("protocol", "    return json.dumps(message")]
-)
+@pytest.mark.parametrize(("module", "line"), [("output", "    def exact("), ("protocol", "    return compact(message")])
 def test_a_call_is_answered_when_memory_runs_out(project, serve, module, line):
     failing = "    if 'huge' in str(locals()): raise MemoryError\n"
     project.edit(f"plugin/runtime/{module}.py", line, failing + line)

@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         if contract.get("contractVersion") != 1:
             raise ValueError("contractVersion is not 1")
-        server = Server(contract, str(path.parent), timeout)
+        server = Server(contract, str(path.parent), timeout, is_catalogue=args.tools == "catalogue")
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError.at(path, f"not a contract that can be served: {cause}; run plugin-gen to write one") from None

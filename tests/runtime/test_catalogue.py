@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from generator.runtime import catalogue, tools
+
+
+def catalogue_of(*commands, program="acme", summary=""):
+    derived = tools.derive("acme", {program: {"summary": summary, "commands": commands}})
+    return catalogue.Catalogue({one.tool["name"]: one for one in derived}), derived
+
+
+def verb(words, summary="Go", **keys):
+    return {"path": words.split(), "summary": summary, **keys}
+
+
+def test_the_list_and_the_instructions_stay_under_2_kb():
+    listed, derived = catalogue_of(*(verb(f"v{n}") for n in range(1000)), program="p" * 300, summary="Long. " * 300)
+    assert len(json.dumps([listed.definitions(), catalogue.instructions(derived, True)], separators=(",", ":"))) < 2000
+
+
+@pytest.mark.parametrize(
+    ("effects", "destructive", "open_world"),
+    [
+        (["read", "write"], False, False),
+        (["write", "spawn"], False, True),
+        (["write", "destructive"], True, False),
+        (["spawn", "destructive"], None, None),
+        (["read", None], None, None),
+    ],
+)
+def test_run_verb_promises_no_more_than_its_worst_verb(effects, destructive, open_world):
+    listed, _ = catalogue_of(*(verb(str(effect), effect=effect) for effect in effects))
+    hints = listed.definitions()[2]["annotations"]
+    assert [hints.get(f"{name}Hint") for name in ("readOnly", "destructive", "openWorld")] == [
+        False,
+        destructive,
+        open_world,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("how do I delete tables?", "acme_drop_table"),
+        ("renaming a column", "acme_transform"),
+        ("LIST", "acme_tables"),
+        ("größe", "acme_size"),
+        ("acme drop-table", "acme_drop_table"),
+    ],
+)
+def test_a_verb_is_found_by_a_synonym_a_word_form_or_an_options_help(query, expected):
+    listed, _ = catalogue_of(
+        verb("drop-table", "Drop a table"),
+        verb("tables", "List the tables"),
+        verb("size", "Die Größe"),
+        verb("transform", "Alter a table", options={"to": {"description": "Rename this column"}}),
+    )
+    assert listed.find({"query": query}).split()[0] == expected
