@@ -50,6 +50,7 @@ class Plugin(NamedTuple):
     root_skill: str = ""
     lenient_skills: bool = False
     skips_bom: bool = False
+    skill_bytes: int = 0
     default_hooks: Literal["added", "replaced"] = "replaced"
     default_servers: Literal["added", "replaced", "wins"] = "replaced"
     standard: Mapping[str, str] | None = None

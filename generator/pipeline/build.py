@@ -5,7 +5,6 @@ The whole is remembered, and so is each part, so that an edit pays only for the 
 
 import functools
 import posixpath
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -116,6 +115,7 @@ class _Builder:
     def everything(self) -> Built:
         from generator.contract import changes, document
         from generator.harnesses import skills
+        from generator.pipeline import reachability
 
         bundle, readings = self.bundle, self.inputs.readings
         folder = skills.references_folder(bundle)
@@ -134,13 +134,16 @@ class _Builder:
         )
         contract = document.assembled(bundle.name, entries, server, tools, requirements)
         files |= {CONTRACT: json_text(contract), **dict(self._pages(folder, tools)), **wired}
+        files |= self._index(f"{folder}/{reachability.INDEX}")
         files |= self._attributes([*files, *manifests], requirements)
         digests = {path: digest.of_file(path, text.encode()) for path, text in files.items()}
         digests |= {path: digest.of_values({"name": bundle.name} | values) for path, values in manifests.items()}
         notices = [
             *((None, text) for text in document.without_effect(tools)),
             *notices,
-            *self._dead_links(posixpath.dirname(folder), files),
+            *reachability.dead_links(bundle, folder, files),
+            *reachability.unreachable(bundle, folder, list(self._first_pages()), files),
+            *reachability.cut_skills(bundle, self.inputs.plugin.targets, files),
         ]
         return Built(files, manifests, digests, changes.structure(contract), server, notices, self._faults(files))
 
@@ -169,7 +172,7 @@ class _Builder:
             from generator.render import pages
 
             text = self.templates.render(reference.template, plugin=self.bundle.name, **reference.values())
-            return pages.split(reference.stem, text, self.templates)
+            return pages.split(reference.stem, text, self.templates, pages.Sizes(*reference.sizes))
 
         for name in dict.fromkeys(reading.source.kind for reading in self.inputs.readings):
             readings = {one.source.name: one for one in self.inputs.readings if one.source.kind == name}
@@ -178,6 +181,24 @@ class _Builder:
                 key = ["pages", reference.stem, results, bool(tools)]
                 for file, page in self.remember(key, functools.partial(render, reference)).items():
                     yield f"{folder}/{file}", f"<!-- {mark(f'{folder}/{file}')} -->\n{page}"
+
+    def _first_pages(self) -> dict[str, tuple[str, list[str]]]:
+        """Returns the kind and the names of the sources that each reference describes, by its file."""
+        pages: dict[str, tuple[str, list[str]]] = {}
+        for source in (reading.source for reading in self.inputs.readings):
+            file = f"{source.name}.api.md" if source.kind == "api" else f"{source.kind}.md"
+            pages.setdefault(file, (source.kind, []))[1].append(source.name)
+        return pages
+
+    def _index(self, path: str) -> dict[str, str]:
+        """Lists the references, unless the author has written such a list."""
+        references = [(file, *described) for file, described in self._first_pages().items()]
+        if not references or path.lower() in map(str.lower, (*self.bundle.authored, *self.bundle.excluded)):
+            return {}
+        text = self.remember(
+            ["index", references], lambda: self.templates.render("references.md.j2", references=references)
+        )
+        return {path: f"<!-- {mark(path)} -->\n{text}"}
 
     def _attributes(self, generated: Sequence[str], requirements: Sequence[Json]) -> dict[str, str]:
         """Marks the generated files, and keeps a CRLF checkout from breaking the #! line of scripts."""
@@ -200,10 +221,3 @@ class _Builder:
             for path, scripts in by_file.items()
             if path != _ATTRIBUTES and path not in bundle.authored
         }
-
-    def _dead_links(self, skill_folder: str, files: Mapping[str, str]) -> Iterator[tuple[None, str]]:
-        skill = posixpath.join(skill_folder, "SKILL.md")
-        text = self.bundle.read(skill).decode(errors="replace") if skill in self.bundle.authored else ""
-        linked = {posixpath.join(skill_folder, path) for path in re.findall(r"\]\((references/[\w.-]+\.md)\)", text)}
-        for path in sorted(linked - {*files, *self.bundle.authored, *self.bundle.excluded}):
-            yield None, f"{skill} links to {path}, which is not in the plugin; correct the link"

@@ -1,123 +1,160 @@
-"""Splits a long reference at its headings, behind an index."""
+"""Splits a long reference at its headings, behind an index.
 
+The titles form a tree: `acme db add` is below `acme db`, and `acme.utils.text` is below `acme.utils`. A branch that
+is short enough is one page. A longer one has a page with its own text and an index, and a page for each branch below
+it. A page is named for its branch, so its name and its text do not depend on what happens in any other.
+"""
+
+import functools
 import itertools
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from generator.render.templates import Templates
+from generator.core.values import sha256
+from generator.render.templates import Templates, line
 
-MAX_LINES = 500
-_ROOM = MAX_LINES - 5
-# A section's opening is repeated on each of its pages unless it is longer than this.
-_MAX_OPENING = 60
-
-
-class _Part(NamedTuple):
-    title: str
-    words: tuple[str, ...]
-    lines: list[str]
-    opening: tuple[str, ...] = ()
+MAX_LINES = 1000
+_SUMMARY_LENGTH = 60
+_FENCE_OR_HEADING = re.compile(r"(?m)^(?:(`{3,}).*\n(?:.*\n)*?\1`*$|(#{2,3}) (.*))")
 
 
-def split(stem: str, text: str, templates: Templates) -> dict[str, str]:
+class Sizes(NamedTuple):
+    """The most characters that are kept on one page, where there are headings to split at."""
+
+    whole: int
+    branch: int
+
+
+class _Branch:
+    def __init__(self, words: tuple[str, ...], title: str) -> None:
+        self.words, self.title = words, title
+        self.text = ""
+        self.below: dict[str, _Branch] = {}
+
+    @functools.cached_property
+    def whole_text(self) -> str:
+        return self.text + "".join(branch.whole_text for branch in self.below.values())
+
+
+def split(stem: str, text: str, templates: Templates, sizes: Sizes) -> dict[str, str]:
     """Returns each page's text by its file name. STEM.md is the reference itself, or the index."""
-    lines = text.split("\n")[:-1]
-    if len(lines) <= MAX_LINES:
-        return {f"{stem}.md": text}
-    preamble, *sections = _at_headings(lines, "## ")
-    if len(preamble) > _ROOM // 2:
-        preamble, sections = preamble[:1], [["## start", *preamble[1:]], *sections]
-    parts = [piece for section in sections for part in _parts(section) for piece in _cut(part)]
-    pages, index, names = {}, [], set()
-    for depth, page in _grouped(parts, 0):
-        words = page[0].words[: depth + 1]
-        slug = re.sub(r"[^A-Za-z0-9_.]+", "-", "-".join(words[1:] or words))[:80].strip("-.") or "more"
-        numbered = (f"{stem}-{slug}-{n}.md" if n > 1 else f"{stem}-{slug}.md" for n in itertools.count(1))
-        name = next(name for name in numbered if name.lower() not in names)
-        names.add(name.lower())
-        pages[name] = "\n".join(_joined(page)).strip("\n") + "\n"
-        index.append({"file": name, "titles": _listed(page)})
-    return {f"{stem}.md": templates.render("index.md.j2", preamble="\n".join(preamble).rstrip(), pages=index), **pages}
+    pages = {stem: text} if _fits(text, sizes.whole) else _Splitter(stem, templates, sizes).pages(_tree(text))
+    return {f"{name}.md": piece for whole in pages.items() for name, piece in _cut(*whole)}
+
+
+def _fits(text: str, size: int) -> bool:
+    return len(text) <= size and text.count("\n") <= MAX_LINES
+
+
+def _tree(text: str) -> _Branch:
+    headings = [match for match in _FENCE_OR_HEADING.finditer(text) if match[2]]
+    starts = [match.start() for match in headings] + [len(text)]
+    root = section = _Branch((), "")
+    root.text = text[: starts[0]]
+    for heading, end in zip(headings, starts[1:], strict=True):
+        title, is_inner = heading[3], heading[2] == "###"
+        if is_inner and _words(title)[: len(section.words)] != section.words:
+            title = f"{section.title} {title}"
+        branch = root
+        for word in itertools.islice(re.finditer(r"[^. ]+", title), 20):
+            branch = branch.below.setdefault(word[0], _Branch((*branch.words, word[0]), title[: word.end()]))
+        branch.text += text[heading.start() : end]
+        section = section if is_inner else branch
+    return root
+
+
+def _words(title: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^. ]+", title))
+
+
+class _Splitter:
+    def __init__(self, stem: str, templates: Templates, sizes: Sizes) -> None:
+        self._stem, self._templates, self._sizes = stem, templates, sizes
+        self._pages: dict[str, str] = {}
+        self._taken: set[str] = set()
+
+    def pages(self, root: _Branch) -> dict[str, str]:
+        """The first page also holds the one program, server or package that the reference is about."""
+        text = root.text
+        while len(root.below) == 1 and not (root.words and root.text):
+            (root,) = root.below.values()
+            text += root.text
+        self._index(self._stem, text, root)
+        return self._pages
+
+    def _index(self, name: str, text: str, branch: _Branch) -> None:
+        pattern = self._name((*branch.words, "NAME"))
+        # A module or a verb comes before a class whose name differs from it only in case.
+        names = {word: self._claim(branch.below[word]) for word in sorted(branch.below, key=str.swapcase)}
+        entries = []
+        for word, child in branch.below.items():
+            own = names[word]
+            is_whole = _fits(child.whole_text, self._sizes.branch) or not child.below
+            # A group that says nothing about itself is described by what it holds.
+            inner = [] if child.text else [(line(word), _summary(one.text)) for word, one in child.below.items()]
+            entries.append(
+                {
+                    "titles": line(word),
+                    "file": f"{own}.md",
+                    "is_regular": own == pattern.removesuffix("NAME") + word,
+                    "summary": _summary(child.text),
+                    "inner": inner,
+                }
+            )
+            if is_whole:
+                self._pages[own] = child.whole_text.rstrip("\n") + "\n"
+            else:
+                self._index(own, child.text or f"## {child.title}", child)
+        values = {"preamble": text.rstrip("\n"), "pattern": f"{pattern}.md", "pages": entries}
+        self._pages[name] = self._templates.render("index.md.j2", **values) if entries else text
+
+    def _name(self, words: Sequence[str]) -> str:
+        """The words that the stem has already, such as a package's name, are not repeated."""
+        package = _words(self._stem)[:-1]
+        rest = words[len(package) :] if tuple(words[: len(package)]) == package else words
+        return "-".join([self._stem, *(re.sub(r"[^A-Za-z0-9_-]+", "-", word).strip("-") for word in rest)])
+
+    def _claim(self, branch: _Branch) -> str:
+        """Returns a name that no other page has, even on a file system that ignores case."""
+        name = self._name(branch.words)
+        if name.lower() in self._taken or len(name) > 100 or name == self._stem:
+            name = f"{name[:90]}-{sha256(' '.join(branch.words).encode(errors='replace'))[7:13]}"
+        self._taken.add(name.lower())
+        return name
+
+
+def _summary(text: str) -> str:
+    """Returns the start of the prose that follows a heading, and the usage if there is one."""
+    rows = (row for row in text.split("\n", 6)[1:6] if row and not re.fullmatch(r"`.*`", row) and row != "```")
+    first = next(rows, "")
+    if first.startswith(("- ", "```", "#", "Effect: ", "Tool: ", "Reads stdin")):
+        return ""
+    sentence = re.split(r"(?<=.{15}[\w`)]{2})\.(?: |$)", first, maxsplit=1)[0].rstrip(".")
+    return line(sentence if len(sentence) <= _SUMMARY_LENGTH else sentence[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + "…")
+
+
+def _cut(name: str, text: str) -> Iterator[tuple[str, str]]:
+    """A long page that no heading divides is cut between lines, and its fence is closed and opened again."""
+    if text.count("\n") <= MAX_LINES:
+        yield name, text
+        return
+    lines, size = text.split("\n")[:-1], MAX_LINES - 5
+    fences = list(_fences([*lines, ""]))
+    for number, start in enumerate(range(0, len(lines), size), 1):
+        end = min(start + size, len(lines))
+        following = ["", f"Continued in [{name}.{number + 1}.md]({name}.{number + 1}.md)."] if lines[end:] else []
+        piece = [*filter(None, [fences[start]]), *lines[start:end], *re.findall(r"^`+", fences[end]), *following]
+        yield f"{name}.{number}" if start else name, "\n".join(piece).strip("\n") + "\n"
 
 
 def _fences(lines: list[str]) -> Iterator[str]:
     """Yields, for each line, the line that opened the fenced block that it starts in, or nothing."""
     opener = ticks = ""
-    for line in lines:
+    for row in lines:
         yield opener
-        if line.startswith("```"):
+        if row.startswith("```"):
             if not opener:
-                opener, ticks = line, line[: len(line) - len(line.lstrip("`"))]
-            elif line.startswith(ticks) and not line.strip("`"):
+                opener, ticks = row, row[: len(row) - len(row.lstrip("`"))]
+            elif row.startswith(ticks) and not row.strip("`"):
                 opener = ""
-
-
-def _at_headings(lines: list[str], prefix: str) -> list[list[str]]:
-    starts = [n for n, fence in enumerate(_fences(lines)) if not fence and lines[n].startswith(prefix)]
-    return [lines[start:end] for start, end in itertools.pairwise([0, *starts, len(lines)])]
-
-
-def _parts(section: list[str]) -> Iterator[_Part]:
-    title = section[0].partition(" ")[2]
-    words = _words(title)
-    opening, *inner = _at_headings(section, "### ")
-    if len(section) <= _ROOM or not inner:
-        yield _Part(title, words, section)
-        return
-    if len(opening) > _MAX_OPENING:
-        yield _Part(title, words, opening[1:], (opening[0],))
-        opening = opening[:1]
-    for lines in inner:
-        own = lines[0].partition(" ")[2]
-        own = own if _words(own)[: len(words)] == words else f"{title} {own}"
-        yield _Part(own, _words(own), lines, tuple(opening))
-
-
-def _words(title: str) -> tuple[str, ...]:
-    return tuple(re.split(r"[. ]", title))
-
-
-def _cut(part: _Part) -> Iterator[_Part]:
-    """A part that no heading divides is cut between lines, and its fence is closed and opened again."""
-    size = _ROOM - len(part.opening) - 3
-    if len(part.lines) + len(part.opening) <= _ROOM:
-        yield part
-        return
-    fences = list(_fences([*part.lines, ""]))
-    for start in range(0, len(part.lines), size):
-        end = min(start + size, len(part.lines))
-        heading = part.lines[:1] if start and part.lines[0].startswith("##") else []
-        closing = re.findall(r"^`+", fences[end])
-        yield part._replace(lines=[*heading, *filter(None, [fences[start]]), *part.lines[start:end], *closing])
-
-
-def _joined(parts: list[_Part]) -> list[str]:
-    runs = itertools.groupby(parts, lambda part: part.opening)
-    return [line for opening, run in runs for lines in (opening, *(part.lines for part in run)) for line in lines]
-
-
-def _grouped(parts: list[_Part], depth: int) -> Iterator[tuple[int, list[_Part]]]:
-    """Yields pages that are divided where the names differ, so that an edit moves little from one page to another."""
-    page: list[_Part] = []
-    exhausted = all(len(part.words) <= depth for part in parts)
-    runs = itertools.groupby(parts, lambda part: id(part) if exhausted else part.words[depth : depth + 1])
-    for run in [list(run) for _, run in runs]:
-        if page and len(_joined(page + run)) > _ROOM:
-            yield depth, page
-            page = []
-        if len(run) > 1 and len(_joined(run)) > _ROOM:
-            yield from _grouped(run, depth + 1)
-        else:
-            page += run
-    if page:
-        yield depth, page
-
-
-def _listed(page: list[_Part]) -> str:
-    """Returns the titles, with the words that they all start with given once: `acme db {add, drop}`."""
-    titles = list(dict.fromkeys(part.title for part in page))
-    shared = re.sub(r"[^. ]*$", "", os.path.commonprefix(titles)) if titles[1:] else ""  # noqa: RUF071 (not paths)
-    rest = ", ".join(title.removeprefix(shared) for title in titles)
-    return f"{shared}{{{rest}}}" if shared else rest

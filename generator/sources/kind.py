@@ -21,6 +21,8 @@ class Reference(NamedTuple):
     sources: Sequence[str]
     """The names of the sources that it describes."""
     values: Callable[[], Json]
+    sizes: tuple[int, int] = (8000, 2000)
+    """The most characters that are kept on one page: of the whole, and of one group or module within it."""
 
 
 class Kind(NamedTuple):

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import re
 from pathlib import Path
 
 from generator.bundle.copies import Copy, sides_of
@@ -12,9 +11,7 @@ from markdown_it import MarkdownIt
 
 from generator.core import jsonedit
 from generator.core.errors import InputError
-from generator.render import pages
 from generator.render import templates as render
-from tests.support.projects import spec
 
 KEYS = st.sampled_from(["version", "a", 'é"\\', "}", ""])
 VALUES = st.recursive(
@@ -85,29 +82,3 @@ def test_text_cannot_leave_its_place_on_the_page(text):
     page = f"x\n\n{render.line(text) or 'x'}\n\n{render.code(text + 'x')}\n\n{render.fence(text)}\n\n# end\n"
     blocks = [token.type for token in MarkdownIt().parse(page) if token.nesting >= 0 and token.type != "inline"]
     assert blocks == ["paragraph_open"] * 3 + ["fence", "heading_open"]
-
-
-@settings(max_examples=40)
-@given(
-    st.lists(st.tuples(st.sampled_from(["##", "###"]), st.text("aA. ", max_size=5), st.integers(0, 700)), max_size=8)
-)
-def test_a_split_reference_loses_no_line_and_has_short_pages_that_the_index_lists(sections):
-    text = "# Title\n" + "".join(
-        f"{level} x{title}\n" + render.fence("\n".join(f"## line {n} {i}" for i in range(size))) + "\n"
-        for n, (level, title, size) in enumerate(sections)
-    )
-    split = pages.split("cli", text, render.Templates())
-    assert set(re.findall("## line .*", text)) <= {line for page in split.values() for line in page.splitlines()}
-    assert len({name.lower() for name in split}) == len(split)
-    for name, page in split.items():
-        assert page.count("\n") <= pages.MAX_LINES
-        assert page.count("```") % 2 == 0
-        assert name == "cli.md" or f"]({name})" in split["cli.md"]
-
-
-def test_a_long_reference_is_split_and_joined_again(acme):
-    acme.write({"spec.json": spec(*(f"verb{n}" for n in range(300)))}).run("gen")
-    assert "verb299" in acme.reference("cli.md")
-    assert len(acme.reference("cli.md").splitlines()) < 30
-    acme.write({"spec.json": spec("list")}).run("gen")
-    assert [path.name for path in acme.root.glob("plugin/skills/acme/references/*")] == ["cli.md"]

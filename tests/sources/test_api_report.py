@@ -93,5 +93,6 @@ def test_the_page_keeps_the_reports_order_and_is_split_when_long(project):
     page = project.reference("web.api.md")
     assert page.count("```") == 2
     assert page.index("```text") < page.index("class Client") < page.index("Options") < page.index("connect")
-    project.write({"report.txt": "".join(f"fn f{n}()\n" for n in range(700))}).run("gen")
-    assert "f300 to f599" in project.reference("web.api.md")
+    project.write({"report.txt": "".join(f"fn f{n}()\nfn g{n}()\n" for n in range(700))}).run("gen")
+    assert "(web.api-G.md)" in project.reference("web.api.md")
+    assert project.reference("web.api-G.md").count("fn g") == 700

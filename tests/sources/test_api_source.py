@@ -299,6 +299,7 @@ def test_the_page_is_dense_text_and_the_package_is_never_run(project):
         "\nTools.\n\n````text\n"
         "@dataclass class Box  # A box.\n"
         " positional(width, label)\n"
+        "  # It holds things.\n"
         " async def fill(*things, hard=False) -> Box  # {{ 1 + 1 }} ## not a heading\n"
         " field label: str = '```'\n"
         " field width: int\n"
@@ -349,10 +350,33 @@ def test_test_cases_are_left_out_and_helpers_for_testing_are_kept(tmp_path):
 
 def test_a_long_module_is_split_between_its_definitions(project):
     code = "".join(f"class C{n:03}:\n def m(self): ...\n" for n in range(400))
-    project.write({"plugin-gen.toml": "[api.acme]", **package(code)}).run("gen")
-    assert "C000 to C149" in project.reference("acme.api.md")
-    pages = "".join(data.decode() for name, data in project.tree().items() if ".api-" in name)
-    assert pages.count("\n def m()") == 400
+    project.write({"plugin-gen.toml": "[api.acme]", **package(code)})
+    project.write(package(code.replace("C", "Client") + code.replace("C", "Server"))).run("gen")
+    assert "(acme.api-S.md)" in project.reference("acme.api.md")
+    assert [project.reference(f"acme.api-{letter}.md").count("\n def m()") for letter in "CS"] == [400, 400]
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        ":param n: How\n    many.\n:returns: The rows.\n:raises KeyError: If none.",
+        "Args:\n    n (int): How\n        many.\n\nReturns:\n    The rows.\n\nRaises:\n    KeyError: If none.",
+        "Parameters\n----------\nn : int\n    How\n    many.\n\nReturns\n-------\nlist\n    The rows.\n\n"
+        "Raises\n------\nKeyError\n    If none.",
+    ],
+)
+def test_the_page_has_what_a_caller_needs_from_a_docstring(tmp_path, sections):
+    docstring = f"Fetch rows. It blocks.\n\nFor example::\n\n    fetch(1)\n\n{sections}"
+    rows = read(tmp_path, package(f"def fetch(n):\n {docstring!r}"))["sections"][0]["parts"][0]["rows"]
+    expected = ["Fetch rows.", "It blocks.", "n: How many.", "Returns: The rows.", "Raises KeyError: If none."]
+    assert [row[2] for row in rows] == expected
+
+
+def test_a_cli_callback_is_left_off_the_page_but_stays_in_the_contract(tmp_path):
+    code = "import click\n@click.group()\ndef main(): ...\n@main.command\ndef go(): ...\n@cache\ndef kept(): ..."
+    result = read(tmp_path, package(code))
+    assert [row[1] for row in result["sections"][0]["parts"][0]["rows"]] == ["def kept()"]
+    assert {"acme.main", "acme.go"} <= result["symbols"].keys()
 
 
 def test_a_broken_module_stops_gen_and_changes_nothing(project):

@@ -7,8 +7,8 @@ from generator.sources.cli.reference import page_values
 TEMPLATES = Templates()
 
 
-def page(*commands, templates=TEMPLATES):
-    programs = {"acme": {"commands": [{"path": ["go"], "summary": "Go"} | command for command in commands]}}
+def page(*commands, templates=TEMPLATES, **fields):
+    programs = {"acme": {"commands": [{"path": ["go"], "summary": "Go"} | command for command in commands], **fields}}
     return templates.render("cli.md.j2", plugin="acme", **page_values(programs, derive("acme", programs)))
 
 
@@ -23,6 +23,7 @@ def page(*commands, templates=TEMPLATES):
         ({"depth": 0}, "`acme [--x TEXT] go`"),
         ({"type": "number", "short": "x", "minimum": 0, "default": 0}, "- `-x, --x NUM` (min 0; default `0`)"),
         ({"default": "a", "description": "Default: a"}, "- `--x TEXT` Default: a"),
+        ({"env": ["ACME_X"]}, "- `--x TEXT` (env `ACME_X`)"),
         ({"multiple": True, "default": ["a", "b"]}, "- `--x TEXT` (repeatable) (default `a b`)"),
     ],
 )
@@ -39,9 +40,22 @@ def test_an_option_that_most_verbs_have_is_described_once():
     assert "`acme [global options] a [--db TEXT]`" in text and "`acme [global options] c`" in text
 
 
+def test_a_long_list_of_choices_is_given_once():
+    region = {"region": {"choices": [f"region-{n}" for n in range(30)]}}
+    text = page(*({"path": [word], "options": region if word in "ab" else {}} for word in "abcde"))
+    assert text.count("region-29") == 1
+    assert text.count("- `--region REGION` (see Choices: REGION)") == 2
+
+
+def test_the_texts_of_the_program_and_its_groups_are_shown():
+    verbs = {"path": ["db", "a"], "stdin": True}, {"path": ["db", "b"]}
+    text = page(*verbs, description="Begin with db.", groups={"db": {"summary": "The ledger", "description": "Live."}})
+    assert "Begin with db." in text and "Reads stdin" in text
+    assert text.count("### acme db\nThe ledger\nLive.\n") == 1
+
+
 def test_a_users_template_gets_the_contracts_json_and_the_tools_names(tmp_path):
     template = (
         "{% for c in programs.acme['commands'] %}{{ c['summary'] }} {{ tools['acme', c['path'][0]] }}{% endfor %}"
     )
-    (tmp_path / "cli.md.j2").write_text(template)
-    assert page({}, templates=Templates(tmp_path)) == "Go acme_go\n"
+    assert page({}, templates=Templates({tmp_path / "cli.md.j2": template.encode()})) == "Go acme_go\n"

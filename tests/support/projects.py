@@ -95,7 +95,7 @@ class Project:
 
 
 MANIFEST = {"name": "acme", "version": "0.1.0", "description": "Acme's tools.", "author": {"name": "Acme"}}
-SKILL = "---\nname: acme\ndescription: Use when running acme.\n---\n\nRead references/cli.md first.\n"
+SKILL = "---\nname: acme\ndescription: Use when running acme.\n---\n\nRead references/cli.md first, then references/.\n"
 
 
 def spec(*verbs, **changed):

@@ -37,7 +37,7 @@ def references(results: Sequence[tuple[ApiSource, Json]], tools: object) -> Iter
     for source, result in results:
         if "files" not in result:
             values = {"package": source.name, "report": result}
-            yield Reference(f"{source.name}.api", "api.md.j2", [source.name], values.copy)
+            yield Reference(f"{source.name}.api", "api.md.j2", [source.name], values.copy, (32_000, 16_000))
 
 
 def entry(name: str, result: Json, references: str) -> Json:
@@ -56,7 +56,7 @@ def files(name: str, result: Json) -> dict[str, str]:
 
 def published(wanted: Json, bundle: Bundle) -> Json:
     """A result cannot be read back from its pages, so this one carries the files themselves."""
-    is_page = re.compile(re.escape(wanted["report"].removesuffix(".md")) + r"(-.*)?\.md").fullmatch
+    is_page = re.compile(re.escape(wanted["report"].removesuffix(".md")) + r"(-.*|\.\d+)?\.md").fullmatch
     paths = [path for path in bundle.generated if path == wanted["symbols"] or is_page(path)]
     return {"hash": wanted["hash"], "files": {path: bundle.text(path) for path in paths}}
 

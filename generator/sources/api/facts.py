@@ -10,16 +10,13 @@ import warnings
 from collections.abc import Sequence
 
 from generator.sources.api import bindings, signatures
-from generator.sources.api.bindings import Assignment, Binding, Function, Import, TypeStatement, docstring
+from generator.sources.api.bindings import Assignment, Binding, Function, Import, TypeStatement, docstring, last_word
 from generator.sources.api.code import sort_key, unique
+from generator.sources.api.docstrings import described
 from generator.sources.api.expressions import Writer
 from generator.sources.api.form import Fact, Facts, is_annotated, layout, short_hash
 from generator.sources.api.listing import Listing, implicit_exports
 
-_SUMMARY_LENGTH = 200
-_PARAGRAPH = re.compile(r"\n\s*\n|\n\s*(?::\w|(?:Args|Arguments|Parameters|Returns|Raises):|[-=~]{3})")
-_ROLE = re.compile(r"(?::\w+)?:([\w-]+):`([^`]+)`")
-_SENTENCE = re.compile(r"(?<=[\w`)]{2}\.) (?=[A-Z])")
 # Sources are read side by side, and `catch_warnings` restores the filters only if its uses do not overlap.
 _WARNING_FILTERS = threading.Lock()
 
@@ -97,6 +94,8 @@ class _Reader(typing.NamedTuple):
         # A description of a parameter does not sum up its function.
         if (doc := _doc(text, writer.prose, prose_sums_up=fact["kind"] != "def"))[0]:
             fact["doc"] = doc
+        if isinstance(bound, Function) and not owner and _is_cli_callback(bound, scope):
+            fact["callback"] = True
         if isinstance(bound, ast.ClassDef):
             fact["members"] = self._members(bound, scope, f"{owner}.{name}" if owner else f"{self.module}:{name}")
         return fact
@@ -172,28 +171,25 @@ def _merge(into: Fact, other: Fact) -> None:
 
 def _join_docs(into: Fact, other: Fact) -> None:
     if "doc" in other and into.setdefault("doc", other["doc"]) != other["doc"]:
-        into["doc"] = [short_hash(into["doc"][0] + other["doc"][0]), into["doc"][1]]
+        into["doc"] = [short_hash(into["doc"][0] + other["doc"][0]), *into["doc"][1:]]
 
 
 def _doc(text: str | None, prose: list[str], prose_sums_up: bool = True) -> list[str]:
-    """Return the hash of the words, which wrapping them differently does not change, and the first sentence."""
+    """Return the hash of the words, which wrapping them differently does not change, and the lines for the page."""
     if not (text or prose):
         return ["", ""]
     text = inspect.cleandoc((text or "").rstrip())
-    opening = text or (prose[0] if prose and prose_sums_up else "")
-    opening = _ROLE.sub(_role_text, opening)  # or a role at the start of a line would pass for a `:param x:` field
-    paragraph = next((part for part in _PARAGRAPH.split(opening, maxsplit=2) if not part.startswith("!!!")), "")
-    summary = _SENTENCE.split(" ".join(paragraph.split()), maxsplit=1)[0]
-    if len(summary) > _SUMMARY_LENGTH:
-        summary = summary[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + " …"
-    return [short_hash(" ".join(" ".join([text, *prose]).split())), summary]
+    shown = text or (prose[0] if prose and prose_sums_up else "")
+    return [short_hash(" ".join(" ".join([text, *prose]).split())), *described(shown)]
 
 
-def _role_text(role: re.Match[str]) -> str:
-    """Return what Sphinx shows for a role."""
-    kind, text = role.groups()
-    if kind in ("code", "file", "math", "samp"):
-        return text
-    if text.endswith(">") and (title := text.rpartition("<")[0].rstrip()):
-        return title
-    return f"{kind.upper()} {text}" if kind in ("pep", "rfc") else re.sub(r"^(~[\w.]*\.|[~!.])", "", text)
+def _is_cli_callback(node: Function, scope: dict[str, str]) -> bool:
+    """Return whether a decorator makes the function a verb of a program, as those of click and typer do."""
+    has_framework = any(re.match(r"(rich_|async)?(click|typer|cloup)\b", path) for path in scope.values())
+    for decorator in node.decorator_list:
+        named = decorator.func if isinstance(decorator, ast.Call) else decorator
+        if has_framework and last_word(named) in ("command", "group", "callback"):
+            return True
+        if isinstance(named, ast.Attribute) and named.attr == "command":  # the group may come from another module
+            return True
+    return False

@@ -38,7 +38,8 @@ class Fact(TypedDict):
 
     kind: Literal["import", "def", "class", "variable", "type", "typevar"]
     signatures: list[Signature]  # several for overloads, a property's accessors, or a definition in several branches
-    doc: NotRequired[list[str]]  # the hash of the whole text, and its summary
+    doc: NotRequired[list[str]]  # the hash of the whole text, its summary, and any further lines for the page
+    callback: NotRequired[bool]  # a verb of a command-line program
     guarded: NotRequired[bool]  # only type checkers see it
     path: NotRequired[str]  # an import's "module:name"
     explicit: NotRequired[bool]  # imported as `X as X`

@@ -34,7 +34,7 @@ def link(package: Package) -> Json:
     page += linker.unexported()
     return {
         "symbols": {name: linker.symbols[name] for name in sorted(linker.symbols)},
-        "sections": [one for one in page if one["summary"] or one["imports"] or one["parts"][0]["rows"]],
+        "sections": [one for one in page if one["summary"] or one["imports"] or any(p["rows"] for p in one["parts"])],
         "fields": any(symbol[0].startswith("field ") for symbol in linker.symbols.values()),
         "unlisted": sorted({*linker.excluded, *_bound(package, modules)}.difference(linker.symbols)),
     }
@@ -164,9 +164,12 @@ class _Linker:
 
     def _symbol(self, public: str, lines: list[Code], fact: Fact, page: str, depth: int) -> list[Row]:
         """Record a symbol, and return its rows on the page."""
-        text_hash, summary = fact.get("doc", _NO_DOC)
+        text_hash, summary, *details = fact.get("doc", _NO_DOC)
         self.symbols[public] = [self._stored(lines), text_hash]
-        return [(depth, self._spelling.text(line, page), "" if index else summary) for index, line in enumerate(lines)]
+        if "callback" in fact:
+            return []  # nobody calls it from Python
+        rows = [(depth, self._spelling.text(line, page), "" if index else summary) for index, line in enumerate(lines)]
+        return rows + [(depth, "", detail) for detail in details]
 
     def _stored(self, lines: list[Code]) -> str:
         return "\n".join(map(self._spelling.text, lines))

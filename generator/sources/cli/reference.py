@@ -1,5 +1,6 @@
 """Computes what cli.md.j2 lays out."""
 
+import itertools
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from generator.core.values import Json
 from generator.render.templates import code, line
 from generator.runtime.tools import Derived
-from generator.runtime.verbs import Command, Option, Program
+from generator.runtime.verbs import Command, GroupText, Option, Program
 
 
 class Verb(NamedTuple):
@@ -26,11 +27,53 @@ class Section(NamedTuple):
     verbs: list[Verb]
 
 
+_LONG_CHOICES = 120  # characters
+
+
 def page_values(programs: Mapping[str, Json], tools: Sequence[Derived]) -> Json:
     """Returns the template's variables. `programs` and `tools` are also promised to users' own templates."""
     names = {(one.program.name, *one.command.path): one.tool["name"] for one in tools}
-    sections = [_section(Program.from_json(name, entry), names) for name, entry in programs.items()]
-    return {"programs": programs, "tools": names, "sections": sections}
+    sections, choices, groups = [], {}, {}
+    for name, entry in programs.items():
+        program, choices[name] = _with_named_choices(Program.from_json(name, entry))
+        sections.append(_section(program, names))
+        groups[name] = _groups(program)
+    return {"programs": programs, "tools": names, "sections": sections, "choices": choices, "groups": groups}
+
+
+def _with_named_choices(program: Program) -> tuple[Program, dict[str, str]]:
+    """Returns the program with a name in place of each long list of choices that repeats, and the lists by name."""
+    options = [option for command in program.commands for option in command.parameters]
+    long = [option for option in options if len(_choices(option.choices)) > _LONG_CHOICES]
+    names: dict[str, str] = {}
+    for text, count in Counter(_choices(option.choices) for option in long).items():
+        if count > 1:
+            name = min(option.name for option in long if _choices(option.choices) == text).upper()
+            numbered = (f"{name}{number if number > 1 else ''}" for number in itertools.count(1))
+            names[text] = next(one for one in numbered if one not in names.values())
+
+    def named(option: Option) -> Option:
+        if not (name := names.get(_choices(option.choices))):
+            return option
+        return option._replace(choices=[], metavar=name, description=f"{option.description} (see Choices: {name})")
+
+    commands = [
+        command._replace(positionals=[*map(named, command.positionals)], options=[*map(named, command.options)])
+        for command in program.commands
+    ]
+    return program._replace(commands=commands), dict(sorted((name, text) for text, name in names.items()))
+
+
+def _groups(program: Program) -> dict[str, list[tuple[str, GroupText]]]:
+    """Returns the titles and texts of the groups that open before each verb. A verb has its own text."""
+    seen = {" ".join(command.path) for command in program.commands}
+    before = {}
+    for command in program.commands:
+        above = [" ".join(command.path[:depth]) for depth in range(1, len(command.path))]
+        new = [words for words in above if words not in seen and words in program.groups]
+        before[program.verb(command)] = [(f"{program.name} {words}", program.groups[words]) for words in new]
+        seen.update(new)
+    return before
 
 
 def _section(program: Program, tools: Mapping[tuple[str, ...], str]) -> Section:
@@ -108,12 +151,16 @@ def _notes(option: Option) -> str:
         text = json.dumps(default) if isinstance(default, bool) or default == "" else text
         if text.lower() not in option.description.lower().partition("default")[2]:
             facts.append(f"default {code(text)}")
+    if variables := [name for name in option.env if name not in option.description]:
+        facts.append(f"env {', '.join(map(code, variables))}")
     return (line(option.description) + (f" ({'; '.join(facts)})" if facts else "")).strip()
 
 
 def _facts(command: Command, tool: str | None) -> Iterator[str]:
     if command.effect:
         yield f"effect: {command.effect}"
+    if command.stdin:
+        yield "reads stdin"
     if tool:
         defaults = (f"({code(name)} defaults to {json.dumps(value)})" for name, value in command.tool_defaults.items())
         yield " ".join(["tool:", code(tool), *defaults])
