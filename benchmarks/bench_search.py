@@ -32,9 +32,7 @@ def rows(work: Path) -> Iterator[Row]:
     programs = project.contract["cli"]
 
     real = itertools.cycle(command for program in programs.values() for command in program["commands"])
-    commands = [
-        command | {"path": [f"g{n}", *command["path"]]} for n, command in zip(range(5000), real, strict=False)
-    ]
+    commands = [command | {"path": [f"g{n}", *command["path"]]} for n, command in zip(range(5000), real, strict=False)]
     tools = {one.tool["name"]: one for one in derive("acme", {"acme": {"commands": commands}})}
     start = time.process_time()
     catalogue = Catalogue(tools)

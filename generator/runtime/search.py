@@ -11,20 +11,23 @@ from collections.abc import Iterator, Sequence
 
 from .tools import Derived
 
-_WORD = re.compile(r"[^\W_]+")
-_ENDING = re.compile(r"(?<=...)(?:ations?|ions?|ings?|ed|ies|es|(?<![su])s)$")
-_FILLER = "a an and are as at be by can do does for from how i in into is it its me my of or that the this to with"
+_WORD = re.compile(r"[^\W_]{1,40}")
+_ENDINGS = re.compile(r"(?<=...)(?:ion|ing|ed|ie|ate?|(?<![su])s|[ey]|(?<=(.))\1)$")
+_FILLER = (
+    "a about an and another any are as at be being by can do does for from give have how i in inside into is it its "
+    "me my of one or some that the their them there this to use want when with without"
+)
 # Programs name the same few actions in different words.
 _SYNONYMS = (
     "delete remove drop rm erase purge clear clean prune destroy uninstall discard",
     "list ls show print display view see get what which",
-    "create make new add generate init",
+    "create make new add generate produce init",
     "change modify edit alter set update",
     "update upgrade bump refresh",
     "run execute exec launch invoke",
     "find search query lookup grep",
     "copy cp duplicate clone backup",
-    "rename move mv",
+    "rename move mv name",
     "enable on activate start",
     "disable off deactivate stop",
     "check validate verify test",
@@ -35,10 +38,14 @@ _SYNONYMS = (
     "path where location directory dir folder",
     "all every everything",
     "repo repository",
+    "app application package program tool",
+    "sample example starter template",
+    "string text",
     "env environment venv virtualenv",
 )
-_SYNONYM_WEIGHT = 0.5
-_SATURATION = 1.5
+_COMMON = frozenset(" ".join(_SYNONYMS).split())
+_SYNONYM_WEIGHT = 0.7
+_SATURATION = 3
 """The weight at which a word earns half of what it can, so that repeating it cannot outweigh a second word."""
 
 
@@ -59,6 +66,7 @@ class Index:
                     weights[stem] += share
             for stem, weight in weights.items():
                 self._postings[stem][number] = weight / (weight + _SATURATION)
+        self._names = {stem for tool in tools for word in tool.command.path for stem in stems_of(word)}
         self._synonyms: dict[str, set[str]] = defaultdict(set)
         for group in map(_stems, _SYNONYMS):
             for stem in group:
@@ -67,7 +75,10 @@ class Index:
     def best(self, query: str, count: int) -> list[Derived]:
         """Returns up to `count` verbs that match any word, the best first."""
         totals: dict[int, float] = defaultdict(float)
-        for stem in sorted(_stems(query) - _stems(_FILLER)):
+        words = [word for word in _WORD.findall(query.lower()) if word not in _FILLER.split()]
+        # A name may be the initials of three words, as `fts` is of "full-text search".
+        initials = {"".join(word[0] for word in words[start : start + 3]) for start in range(len(words) - 2)}
+        for stem in sorted({*map(_stem, words), *(initials & self._names)}):
             for number, score in self._scores(stem).items():
                 totals[number] += score
         return [self._tools[number] for number in heapq.nsmallest(count, totals, key=lambda n: (-totals[n], n))]
@@ -77,7 +88,8 @@ class Index:
         scores: dict[int, float] = {}
         for stem in self._synonyms.get(wanted, {wanted}):
             postings = self._postings.get(stem, {})
-            rarity = math.log(1 + len(self._tools) / (1 + len(postings)))
+            # Help is short, so a word may be rare by chance. The root keeps such a word from deciding alone.
+            rarity = math.sqrt(math.log(1 + len(self._tools) / (1 + len(postings))))
             factor = rarity if stem == wanted else _SYNONYM_WEIGHT * rarity
             for number, weight in postings.items():
                 if factor * weight > scores.get(number, 0):
@@ -91,9 +103,16 @@ def _fields(tool: Derived) -> Iterator[tuple[Sequence[str], float, int]]:
     yield [tool.program.name], 1, 1
     yield [*command.path, *command.aliases], 4, 2
     yield [command.summary], 3, 8
-    yield [command.description, *command.examples], 1, 30
-    yield [option.name for option in command.parameters], 1, 10
-    yield [option.description for option in command.parameters], 1, 40
+    yield _halves(command.path), 2, 2
+    yield [command.description, *command.examples], 0.5, 30
+    yield [option.name for option in command.parameters], 0.6, 10
+    yield [option.description for option in command.parameters], 0.6, 40
+
+
+def _halves(path: Sequence[str]) -> list[str]:
+    """Returns the words that a name such as `runpip` or `autoupdate` joins, where one of them is a common one."""
+    splits = [(word[:place], word[place:]) for word in path if word.isalpha() for place in range(3, len(word) - 2)]
+    return [half for split in splits if not _COMMON.isdisjoint(split) for half in split]
 
 
 def _stems(text: str) -> set[str]:
@@ -103,5 +122,5 @@ def _stems(text: str) -> set[str]:
 @functools.lru_cache(maxsize=2**16)
 def _stem(word: str) -> str:
     """Returns what an English word shares with its other forms: `dropping` and `drops` both give `drop`."""
-    stem = re.sub(r"(?<=...)(?:ate?|[ey])$", "", _ENDING.sub("", word))
-    return re.sub(r"(?<=..)(.)\1$", r"\1", stem)
+    shorter = _ENDINGS.sub("", word, count=1)
+    return word if shorter == word else _stem(shorter)
