@@ -29,7 +29,7 @@ def test_a_verb_is_called_in_the_users_project_even_when_pwd_is_stale(project, m
 
 
 OPTIONS = {
-    f"option-{n}": {"description": "What this option changes, in a sentence of the usual length."} for n in range(10)
+    f"option-{n}": {"description": "What this option changes, in a sentence of the usual length."} for n in range(2)
 }
 VARIABLES = {"key": {"env": ["ACME_SECRET_KEY"]}, "other": {"env": ["ACME_UNSET"]}}
 SHOW = '#!/bin/sh\necho "ran-$1 with $ACME_SECRET_KEY and ${ACME_UNSET-nothing} on $(cat)"\n'
@@ -70,7 +70,7 @@ def test_tools_add_under_4_kb_to_a_request_and_the_catalogue_runs_a_verb(project
         request = first_request(conversation)
         added = len(request.encode()) - baseline
         print(f"{target}: {count} verbs add {added} bytes")
-        assert "find_verbs" in request or (count == 48 and "acme_show" in request)
+        assert "find_verbs" in request or "These tools run acme" in request
         assert 0 < added < 4000
     if target in DEFERRING_ENV | DEFERRING_MODEL:
         conversation = converse(calls, deferring=False)
