@@ -16,10 +16,14 @@ _HELP = r"(?im)^[^\w\n]*(?:usage\b|synopsis$|(?:options|commands|flags):)|^ +--?
 def chosen(code: int, stdout: str, stderr: str) -> str | None:
     """The stream that holds the help, if either does. Many programs print it on stderr and exit non-zero."""
     streams = [re.sub(_STYLING, "", text) for text in (stdout, stderr) if text.strip()]
-    if code in (126, 127) or any(re.search(_CRASH, text) for text in streams):
+    if code in (126, 127) or any(map(is_crash, streams)):
         return None
     recognised = [text for text in streams if re.search(_HELP, text)]
     return next(iter(recognised if code else recognised + streams), None)
+
+
+def is_crash(output: str) -> bool:
+    return re.search(_CRASH, output) is not None
 
 
 def normalised(text: str) -> str:

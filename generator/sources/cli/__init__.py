@@ -1,4 +1,4 @@
-"""The `cli` source: a program's verbs, from a spec file or from its parser, with the config's additions."""
+"""The `cli` source: a program's verbs, from a spec file, its parser or its help, with the config's additions."""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -18,6 +18,10 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     if source.spec:
         messages = workspace.real_root / source.messages if source.messages else None
         written = spec.load(workspace.real_root / source.spec, messages, workspace.read)
+    elif source.command:
+        from generator.sources.cli.command import read as read_help
+
+        written = read_help(source, workspace, lambda path: _excluded(path, source))
     else:
         from generator.sources.cli.parser import read as read_parser
 
@@ -48,6 +52,13 @@ def entry(name: str, result: Json, references: str = "") -> Json:
 
 def published(wanted: Json, bundle: object) -> Json:
     return wanted | {"unlisted": {"partial": True}}
+
+
+def honours_help(text: str) -> bool:
+    """Whether a program's first help shows that it prints a verb's help when asked, and does not run the verb."""
+    from generator.sources.cli.help_reader.dialects import detect
+
+    return bool(detect(text).requests)
 
 
 def references(results: Sequence[tuple[CliSource, Json]], tools: Sequence[Derived]) -> Iterator[Reference]:
@@ -82,7 +93,7 @@ def _annotated(commands: list[Command], source: CliSource, workspace: Workspace)
     return list(by_verb.values())
 
 
-def _excluded(path: list[str], source: CliSource) -> bool:
+def _excluded(path: Sequence[str], source: CliSource) -> bool:
     """A pattern that matches a group drops the verbs in it."""
     names = [" ".join(path[: count + 1]) for count in range(len(path) or 1)]
     return any(fnmatchcase(name, pattern) for pattern in source.exclude for name in names)
