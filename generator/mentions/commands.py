@@ -24,9 +24,12 @@ _PROSE = re.compile(
 
 
 class Checker:
-    def __init__(self, program: Program, is_complete: bool) -> None:
-        """`program` includes what is hidden or excluded. A program that was read from its help may have more still."""
-        self._program, self._is_complete = program, is_complete
+    def __init__(self, program: Program, is_complete: bool, open_groups: Sequence[str]) -> None:
+        """`program` includes what is hidden or excluded. A program that was read from its help may have more still.
+
+        `open_groups` take words that they do not list, such as aliases.
+        """
+        self._program, self._is_complete, self._open_groups = program, is_complete, open_groups
         self._under: dict[tuple[str, ...], list[Command]] = {(): []}
         for command in program.commands:
             for depth in range(len(command.path) + 1):
@@ -142,4 +145,5 @@ class Checker:
     def _unknown_verb(self, word: Word, path: tuple[str, ...], verbs: dict[str, str], is_certain: bool) -> Unknown:
         shown = {verb for verb in verbs.values() if not all(c.hidden for c in self._under[(*path, verb)])}
         cause = f'{" ".join([self._program.name, *path])} has no verb "{word.text}"'
-        return Unknown(word.line, word.text, cause, shown, self._is_complete and is_certain)
+        is_closed = self._is_complete and " ".join(path) not in self._open_groups
+        return Unknown(word.line, word.text, cause, shown, is_closed and is_certain)

@@ -31,7 +31,9 @@ class Vocabulary:
                 tuple(c.path): c for c in (*program.commands, *map(Command.from_json, extra.get("commands", ())))
             }
             self._programs.append(program._replace(commands=list(by_path.values())))
-            self._commands.append(commands.Checker(self._programs[-1], not extra.get("partial")))
+            self._commands.append(
+                commands.Checker(self._programs[-1], not extra.get("partial"), extra.get("openGroups", ()))
+            )
         self._unlisted_symbols: Json = unlisted.get("api", {})
         plugin = self._contract.get("plugin", "")
         self._tools = {

@@ -66,14 +66,16 @@ def stale_names(
     bundle: Bundle, old: Files, new: Files, readings: Sequence[Reading], cache: Cache
 ) -> list[tuple[str | None, str]]:
     """Returns the faults of authored text that only an earlier contract shows. `Built.faults` has none of them."""
-    if not readings or old(CONTRACT) in (None, new(CONTRACT)):
+    paths = [CONTRACT, *(path for path in bundle.generated if path.startswith("contract.d/"))] if readings else []
+    contracts = [[sha256(files(path) or b"") for path in paths] for files in (old, new)]
+    if contracts[0] == contracts[1]:
         return []
-    from generator import mentions
 
     def compute() -> object:
+        from generator import mentions
+
         return mentions.stale_names(bundle, old, new, _unlisted(readings), cache)
 
-    contracts = [sha256(files(CONTRACT) or b"") for files in (old, new)]  # each has the hashes of its APIs
     key = ["stale names", contracts, [reading.digest for reading in readings], bundle.manifest, bundle.authored]
     return [(path, text) for path, text in cache.remember(key, compute)]
 

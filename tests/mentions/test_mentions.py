@@ -161,6 +161,18 @@ def test_argparse_takes_an_abbreviated_flag(acme):
     assert faults(acme.write({"spec.json": SPEC | {"syntax": "argparse"}}), "`acme add --dep 1`") == []
 
 
+def test_a_click_group_that_looks_its_verbs_up_may_have_aliases(acme):
+    code = """\
+import click
+class Aliased(click.Group):
+    def get_command(self, context, name):
+        return super().get_command(context, {"ls": "list"}.get(name, name))
+main = click.Group(commands=[Aliased("db", commands=[click.Command("list")])])
+"""
+    acme.write({"plugin-gen.toml": '[cli.acme]\nparser = "app:main"', "app.py": code})
+    assert faults(acme, "`acme db ls`\n`acme nope`\n`acme db list --bad`") == [(2, "nope"), (3, "--bad")]
+
+
 def test_examples_are_checked(acme):
     acme.write({"spec.json": spec(go={"examples": ["acme go", "acme go --fast"]})})
     ((path, text),) = planned(acme).built.faults

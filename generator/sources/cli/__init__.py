@@ -35,15 +35,16 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
     codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}
     result = program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
-    return result | _unlisted(commands, source)
+    return result | _unlisted(commands, written.get("openGroups", []), source)
 
 
-def _unlisted(commands: list[Command], source: CliSource) -> Json:
+def _unlisted(commands: list[Command], open_groups: list[str], source: CliSource) -> Json:
     """Authored text may use what is hidden or excluded, so the result has it, though the contract does not."""
     whole = [c._replace(hidden=c.hidden or _excluded(c.path, source)) for c in commands]
     cut = [c.to_json() for c in whole if c.hidden or any(option.hidden for option in c.parameters)]
-    # Help does not show what is hidden.
-    return {"unlisted": {"commands": cut, "partial": bool(source.command)}} if cut or source.command else {}
+    is_partial = bool(source.command)  # help does not show what is hidden
+    unlisted = {"commands": cut, "openGroups": open_groups, "partial": is_partial}
+    return {"unlisted": unlisted} if any(unlisted.values()) else {}
 
 
 def entry(name: str, result: Json, references: str = "") -> Json:

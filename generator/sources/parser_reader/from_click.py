@@ -19,6 +19,7 @@ _COMPLETION = ("install_completion", "show_completion")
 def describe(root: Any, settings: Json, program: str, portable: Portable, extensions: Extensions) -> Json:
     commands: list[Json] = []
     groups: Json = {}
+    open_groups: list[str] = []
     flags: set[str] = set()
 
     def walk(command: Any, path: list[str], parent: Any, above: list[_Parameters], more: Json) -> None:
@@ -44,6 +45,8 @@ def describe(root: Any, settings: Json, program: str, portable: Portable, extens
                 commands.append({"path": path, **parts.prose(*texts, *rules), **verb, **more})
             else:
                 groups[" ".join(path)] = parts.prose(*texts)
+            if is_group and _finds_own_verbs(command):
+                open_groups.append(" ".join(path))
             # A group's --version ends the program before any verb.
             shared = [entry for entry in own if entry[1] != "version" or entry[2]["type"] != "boolean"]
             for child, (name, *aliases) in _children(command, context) if is_group else ():
@@ -55,10 +58,17 @@ def describe(root: Any, settings: Json, program: str, portable: Portable, extens
     return {
         **groups.pop("", {}),
         "groups": groups,
+        "openGroups": open_groups,
         "syntax": "click",
         "flagChars": parts.flag_chars(flags),
         "commands": commands,
     }
+
+
+def _finds_own_verbs(group: Any) -> bool:
+    """Returns whether a group may take words that it does not list, such as an alias or a default verb's argument."""
+    modules = (getattr(group, method).__module__.partition(".")[0] for method in ("get_command", "resolve_command"))
+    return any(module not in ("click", "typer", "asyncclick", "rich_click") for module in modules)
 
 
 def _scope(context: Any) -> Any:
