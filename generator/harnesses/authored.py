@@ -1,12 +1,13 @@
 """Reads the manifests, hooks and servers that a plugin's author wrote by hand, which must keep working."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from generator.bundle import manifest
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError
+from generator.core.errors import InputError, Message
 from generator.core.values import Json
 from generator.harnesses.targets import Target
 
@@ -37,6 +38,18 @@ def manifest_for(bundle: Bundle, target: Target) -> Manifest | None:
 def standard(bundle: Bundle) -> str | None:
     """Returns the address of the Agent Plugins schema that the root manifest follows, if it does."""
     return manifest.standard(_document(bundle, ROOT_MANIFEST) or {})
+
+
+def manifest_faults(bundle: Bundle) -> Iterator[Message]:
+    """Yields what would keep a harness from loading the plugin or its skills."""
+    file = bundle.folder / bundle.manifest_path
+    for path in as_list(bundle.manifest.get("skills")):
+        if isinstance(path, str) and path in bundle.authored:
+            folder = posixpath.dirname(path) or "."
+            yield Message(file, f'skills: "./{path}" is a file, so no skill is loaded; name its folder, "./{folder}"')
+    if standard(bundle) and not re.fullmatch(r"(?!.*(--|\.\.))[a-z0-9]([a-z0-9.-]*[a-z0-9])?", bundle.name):
+        rule = "lower-case letters and digits, with single hyphens or dots between them"
+        yield Message(file, f'name: the Agent Plugins standard forbids "{bundle.name}"; use {rule}')
 
 
 def first_file(bundle: Bundle, paths: Sequence[str]) -> list[str]:

@@ -10,12 +10,12 @@ from generator.core.errors import InputError, Message, Refused
 from generator.core.marks import mark
 from generator.core.resources import PACKAGE
 from generator.core.values import Json, json_text
-from generator.harnesses import authored, hooks, layouts, own_server, requirements, skills
+from generator.harnesses import authored, hooks, inventory, layouts, own_server, relays, requirements, servers, skills
 from generator.harnesses import targets as definitions
 from generator.harnesses.layouts import Wiring
 from generator.harnesses.routes import routes_for
 from generator.harnesses.targets import Target
-from generator.harnesses.verdict import BEST_EFFORT, Outcome, judge
+from generator.harnesses.verdict import BEST_EFFORT, Outcome, judge, with_bypass
 from generator.render.templates import Templates
 from generator.system.files import read_text
 
@@ -36,7 +36,7 @@ def wire(
 
     `variables` are the names in the environment that the verbs read, and `listing` is the config's `tools`.
     """
-    by_name = {t.name: t for t in (definitions.load(t) if isinstance(t, str) else t for t in targets)}
+    by_name = {target.name: target for target in map(definitions.load, targets)}
     # The order is fixed, with the target that may take the default files before those that must shut them out.
     listed = sorted(by_name.values(), key=lambda target: (target.plugin.default_hooks != "added", target.name))
     wanted = requirements.checked(bundle)
@@ -46,6 +46,7 @@ def wire(
     own, errors, advice = own_server.register(bundle, listed, server, tools, variables, listing)
     notices += advice
     if not wanted and not own and not errors and all(_is_complete(bundle, target) for target in listed):
+        notices += authored.manifest_faults(bundle)
         notices += [fault for target in listed for fault in _authored_faults(bundle, target)]
         return Wiring({}, {}, list(dict.fromkeys(notices)))
     outcomes = [judge(requirement, target) for target in listed for requirement in wanted]
@@ -56,6 +57,7 @@ def wire(
     files: dict[str, str] = {}
     manifests: dict[str, Json] = {}
     routes_json = {}
+    errors += authored.manifest_faults(bundle)
     for target in listed:
         reached = [outcome for outcome in outcomes if outcome.target is target]
         routes = routes_for([outcome.requirement for outcome in reached if outcome.hooked], target)
@@ -71,9 +73,19 @@ def wire(
         raise InputError(*dict.fromkeys(errors))
     if any(routes_json.values()):
         files[ROUTES] = json_text({"description": mark(ROUTES), "plugin": bundle.name, "targets": routes_json})
-        files |= _runtime("dispatch", templates)
+        files |= _runtime(["dispatch", "dispatcher"], templates)
+    for module, table_path in (("relay", relays.table_path), ("launch", servers.table_path)):
+        if any(table_path(target) in files for target in listed):
+            files |= _runtime(["dispatch", module], templates)
     if own:
-        files |= _runtime("serve", templates)
+        files |= _runtime(["serve"], templates)
+    generated = bundle._replace(
+        generated=dict.fromkeys([*files, *manifests], ""),
+        read=lambda path: files[path].encode() if path in files else bundle.read(path),
+    )
+    bypassed = [with_bypass(outcome) for outcome in outcomes if hooks.has_bypass(generated, outcome.target)]
+    notices += [Message(None, outcome.shortfall) for outcome in bypassed if outcome.has_bypass]
+    notices += [notice for target in listed for notice in _lost_parts(generated, target)]
     return Wiring(files, manifests, list(dict.fromkeys(notices)))
 
 
@@ -94,6 +106,15 @@ def _authored_faults(bundle: Bundle, target: Target) -> Iterator[Message]:
             read(bundle, [*default_files, *manifest.sources(key)])
         except InputError as error:
             yield from error.messages
+
+
+def _lost_parts(bundle: Bundle, target: Target) -> Iterator[Message]:
+    """Yields a notice of the parts that the target does not get, and of each server that may not work there."""
+    parts = inventory.parts(bundle, target)
+    faulty = [part for part in parts if part.kind == "server" and part.lossage]
+    yield from (Message(None, f'{target.name}: the server "{part.name}": {part.lossage}') for part in faulty)
+    if absent := [f"{part.kind} {part.name}" for part in parts if part.reaches == "absent" and part not in faulty]:
+        yield Message(None, f"{target.name} does not get {', '.join(absent)}; `plugin-gen preflight` says why")
 
 
 def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], templates: Templates) -> dict[str, str]:
@@ -120,12 +141,12 @@ def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], tem
     return copies
 
 
-def _runtime(entry: str, templates: Templates) -> dict[str, str]:
-    """Returns the entry script, and every module of the runtime that it imports."""
+def _runtime(entries: Sequence[str], templates: Templates) -> dict[str, str]:
+    """Returns these modules of the runtime, and every one that they import."""
     files: dict[str, str] = {}
     # An imported name may be a class. Only a listing tells Server from server.py on a disk that ignores case.
     modules = {file.stem for file in (PACKAGE / "runtime").iterdir() if file.suffix == ".py"}
-    waiting = [entry]
+    waiting = list(entries)
     while waiting:
         name = waiting.pop()
         if name not in modules or (path := f"runtime/{name}.py") in files:

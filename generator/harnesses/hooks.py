@@ -2,17 +2,30 @@
 
 import json
 import math
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from generator.bundle.model import Bundle
-from generator.core.errors import InputError, Message, MissingKey
+from generator.core.errors import InputError, MissingKey
 from generator.core.marks import mark
 from generator.core.values import Json, json_text, table_at
-from generator.harnesses import authored, targets
+from generator.harnesses import authored, relays, targets
 from generator.harnesses.authored import Manifest
+from generator.harnesses.parts import Part, Reach, joined
 from generator.harnesses.targets import DEFAULT_HOOKS, Target
+from generator.render.templates import Templates
 
 Groups = dict[str, list[Json]]
+
+
+class Inherited(NamedTuple):
+    """The author's hooks, in a target's form."""
+
+    groups: Groups
+    relayed: list[Json]
+    """Those that run through the relay, in the order of their numbers."""
+    files: dict[str, str]
+    parts: list[Part]
 
 
 def file_at(path: str, inherited: Groups, ours: Groups) -> dict[str, str]:
@@ -20,14 +33,36 @@ def file_at(path: str, inherited: Groups, ours: Groups) -> dict[str, str]:
     return {path: json_text({"description": mark(path), "hooks": merged})}
 
 
-def inherited(bundle: Bundle, target: Target) -> tuple[Groups, list[Message]]:
-    """Returns the author's hooks that a generated file must repeat, and a notice of any that the target cannot run."""
-    sources = [*authored.first_file(bundle, target.hooks.files), *authored.as_list(bundle.manifest.get("hooks"))]
+def inherited(bundle: Bundle, target: Target, templates: Templates) -> Inherited:
+    """Returns the author's hooks that a generated file must repeat."""
     loaded_anyway = [DEFAULT_HOOKS] if target.plugin.default_hooks == "added" else []
     loaded_anyway += standard_table(bundle, target).sources("hooks")
-    groups, lost = _converted(bundle, target, [source for source in sources if source not in loaded_anyway])
-    notice = f"{target.name} cannot run some hand-written hooks, for {', '.join(lost)}"
-    return groups, [Message(None, f"{notice}; declare them as requirements to run them there")] if lost else []
+    sources = [source for source in _sources(bundle, target) if source not in loaded_anyway]
+    # A default file that only this harness reads is in its own form.
+    is_native = any(path != DEFAULT_HOOKS for path in authored.first_file(bundle, target.hooks.files))
+    return _converted(bundle, target, sources, None if is_native else templates)
+
+
+def parts(bundle: Bundle, target: Target) -> list[Part]:
+    """Returns what becomes of the author's hooks, as one part for each event."""
+    if target.plugin.is_source:
+        return [Part("hook", event, "native") for event in authored.hooks(bundle, _sources(bundle, target))]
+    manifest, is_standard = authored.manifest_for(bundle, target), target.plugin.standard and authored.standard(bundle)
+    if is_standard:
+        own_file = (target.plugin.standard or {}).get("hooks", "")
+        named = [*standard_table(bundle, target).sources("hooks"), *authored.first_file(bundle, [own_file])]
+        read = named if named and target.hooks_file not in named else None
+    elif manifest:
+        named = [one for one in manifest.sources("hooks") if one != target.hooks_file or one in bundle.authored]
+        read = named or authored.first_file(bundle, target.hooks.files)
+    else:
+        read = None
+    if read is None:
+        return inherited(bundle, target, Templates()).parts
+    as_written = {part.name: part for part in _converted(bundle, target, read).parts}
+    unread = f"{target.title} takes the plugin's hooks from another place, which does not list it"
+    events = dict.fromkeys([*authored.hooks(bundle, _sources(bundle, target)), *as_written])
+    return [as_written.get(event, Part("hook", event, "absent", unread)) for event in events]
 
 
 def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, ours: Groups) -> dict[str, str]:
@@ -40,30 +75,50 @@ def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, ours: Gr
             return _require_entries(bundle, target, manifest, sources[0], ours)
     elif target.hooks_file in named and target.hooks_file not in bundle.authored:
         replaced = [] if loads_default or len(named) > 1 else default
-        return file_at(target.hooks_file, _converted(bundle, target, replaced)[0], ours)
+        return file_at(target.hooks_file, _converted(bundle, target, replaced).groups, ours)
     if not ours or (target.plugin.standard and authored.standard(bundle)):
         return {}
     # Several harnesses fall back on hooks/hooks.json, so only the one that always loads it gets its hooks there.
     preferred = target.hooks.files[0]
     if (loads_default or (not named and preferred != DEFAULT_HOOKS)) and preferred not in bundle.authored:
-        return file_at(preferred, _converted(bundle, target, default)[0], ours)
+        return file_at(preferred, _converted(bundle, target, default).groups, ours)
     _refuse_shared(bundle, manifest)
     if named and target.hooks.one_file:
         return _require_entries(bundle, target, manifest, named[0], ours)
     raise _missing_path(bundle, target, manifest, "top level")
 
 
-def under_standard(bundle: Bundle, target: Target, ours: Groups) -> dict[str, str]:
+def under_standard(bundle: Bundle, target: Target, ours: Groups, templates: Templates) -> dict[str, str]:
     """Returns the hooks file for the Agent Plugins standard, under which a harness passes over its own manifest."""
     places, table = target.plugin.standard or {}, standard_table(bundle, target)
-    path = places.get("hooks", target.hooks_file)
-    if path in table.sources("hooks") or (ours and "hooks" in places and path not in bundle.authored):
-        return file_at(path, inherited(bundle, target)[0], ours)
+    path, carried = places.get("hooks", target.hooks_file), inherited(bundle, target, templates)
+    is_needed = ours or carried.groups
+    if path in table.sources("hooks") or (is_needed and "hooks" in places and path not in bundle.authored):
+        return file_at(path, carried.groups, ours) | carried.files
+    if is_needed and "hooks" not in places and "hooks" not in table.values:
+        raise MissingKey(["extensions", places["extension"], "hooks"], f"./{path}")
     if not ours or "hooks" in places:
         return _require_entries(bundle, target, table, path, ours)
-    if "hooks" in table.values:
-        raise _missing_path(bundle, target, table, f'extensions["{places["extension"]}"]')
-    raise MissingKey(["extensions", places["extension"], "hooks"], f"./{path}")
+    raise _missing_path(bundle, target, table, f'extensions["{places["extension"]}"]')
+
+
+def has_bypass(bundle: Bundle, target: Target) -> bool:
+    """Returns whether the harness's own installer takes the plugin's folder as it is, without our hooks."""
+    if target.plugin.format != "extension" or not authored.manifest_for(bundle, target):
+        return False
+    if DEFAULT_HOOKS not in bundle.generated and DEFAULT_HOOKS not in bundle.authored:
+        return True
+    if target.hooks_file not in bundle.generated:  # gen has not run yet
+        return True
+    loaded, needed = (authored.hooks(bundle, [bundle.json(path)]) for path in (DEFAULT_HOOKS, target.hooks_file))
+    return any(group not in loaded.get(event, ()) for event in needed for group in needed[event])
+
+
+def is_default_file_free(bundle: Bundle, generated: Collection[str]) -> bool:
+    """Returns whether hooks/hooks.json can hold an extension's hooks, because Claude Code will not load it."""
+    source = targets.source()
+    signs = {source.plugin.manifest, source.hooks_file, DEFAULT_HOOKS}
+    return bundle.entry is None and signs.isdisjoint([bundle.manifest_path, *bundle.authored, *generated])
 
 
 def standard_table(bundle: Bundle, target: Target) -> Manifest:
@@ -100,28 +155,63 @@ def _refuse_shared(bundle: Bundle, manifest: Manifest) -> None:
             raise InputError.at(file, fault)
 
 
-def _converted(bundle: Bundle, target: Target, sources: list[Any]) -> tuple[Groups, list[str]]:
-    """Returns the author's hooks in the target's form, and the events at which some had to be left out.
+def _sources(bundle: Bundle, target: Target) -> list[Any]:
+    return [*authored.first_file(bundle, target.hooks.files), *authored.as_list(bundle.manifest.get("hooks"))]
+
+
+def _converted(bundle: Bundle, target: Target, sources: list[Any], templates: Templates | None = None) -> Inherited:
+    """Returns the author's hooks in the target's form. Without `templates`, none goes through the relay.
 
     They share a file with ours, and a harness drops a whole file, gates and all, for one entry that it dislikes.
     """
-    natives = {native for event in target.events.values() for native in event.native}
-    kept: Groups = {}
-    lost = set()
+    result = Inherited({}, [], {}, [])
     for event, groups in authored.hooks(bundle, sources).items():
-        is_known = target.plugin.format == "plugin" or event in natives
-        for group in groups:
-            # Entries that the author pasted in at our request are for another target.
-            entries = [one for one in authored.as_list(group.get("hooks")) if "/runtime/dispatch.py" not in str(one)]
-            usable = [_fitted(entry, target) for entry in entries if is_known and _accepts(target, entry)]
-            plain = {key: value for key, value in group.items() if (key, value) != ("matcher", "")}
-            if usable:
-                kept.setdefault(event, []).append(plain | {"hooks": usable})
-            if "hooks" not in group and target.hooks.ungrouped:
-                kept.setdefault(event, []).append(plain)
-            elif "hooks" not in group or len(usable) < len(entries):
-                lost.add(event)
-    return kept, sorted(lost)
+        outcomes = [part for group in groups for part in _add_group(bundle, target, event, group, result, templates)]
+        reached = {part.reaches for part in outcomes}
+        if outcomes:
+            best: Reach = "converted" if "converted" in reached else "native" if "native" in reached else "absent"
+            result.parts.append(Part("hook", event, best, joined(part.lossage for part in outcomes)))
+    return result._replace(files=relays.table(bundle, target, result.relayed) if result.relayed else {})
+
+
+def _add_group(
+    bundle: Bundle, target: Target, event: str, group: Json, result: Inherited, templates: Templates | None
+) -> list[Part]:
+    """Adds one group of hooks to `result`, and returns what becomes of each."""
+    plain = {key: value for key, value in group.items() if (key, value) != ("matcher", "")}
+    if "hooks" not in group:
+        if not target.hooks.ungrouped:
+            return [Part("hook", event, "absent", "a hook outside a group with `hooks` is left out")]
+        result.groups.setdefault(event, []).append(plain)
+        return [Part("hook", event, "native")]
+    mechanism, natives = relays.event_for(event, target), {one for e in target.events.values() for one in e.native}
+    is_known = event in natives or event in target.hooks.events
+    is_kept = is_known or target.plugin.format == "plugin"  # These pass over an event that they do not know.
+    outcomes, kept = [], []
+    # Entries that the author pasted in at our request are for another target.
+    for entry in (one for one in authored.as_list(group["hooks"]) if "/runtime/dispatch.py" not in str(one)):
+        if templates and mechanism and relays.can_relay(bundle, target, group, entry):
+            relayed = relays.hook(event, group, entry)
+            native = relays.native_group(len(result.relayed), relayed, entry, target, templates)
+            result.groups.setdefault(mechanism.native[0], []).append(native)
+            result.relayed.append(relayed)
+            outcomes.append(Part("hook", event, "converted", joined(relays.losses(event, entry, target))))
+            continue
+        if is_usable := is_kept and _accepts(target, entry):
+            kept.append(_fitted(entry, target))
+        if is_usable and is_known:
+            is_foreign = mechanism and "ToolUse" in event and DEFAULT_HOOKS in bundle.authored
+            loss = f"gets {target.title}'s own payload, and must answer in its form" if is_foreign else ""
+            outcomes.append(Part("hook", event, "native", loss))
+        elif is_known or (mechanism and templates):
+            kind = entry.get("type", "command") if isinstance(entry, dict) else "malformed"
+            outcomes.append(Part("hook", event, "absent", f"a {kind} hook that {target.title} cannot run is left out"))
+        else:
+            why = "gen converts nothing beside a hand-written manifest" if mechanism else "it has nothing like it"
+            outcomes.append(Part("hook", event, "absent", f"{target.title} has no {event} event, and {why}"))
+    if kept:
+        result.groups.setdefault(event, []).append(plain | {"hooks": kept})
+    return outcomes
 
 
 def _accepts(target: Target, entry: object) -> bool:

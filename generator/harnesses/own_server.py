@@ -46,7 +46,7 @@ class OwnServer(NamedTuple):
 
     def is_among(self, written: dict[str, Json]) -> bool:
         """Returns whether the author has registered it. Another server of the same name is an error."""
-        if self.name in written and not _is_ours(written[self.name]):
+        if self.name in written and not is_ours(written[self.name]):
             raise InputError(
                 f'the plugin already registers an MCP server called "{self.name}", the name of the one that serves its '
                 f"verbs; rename it, or describe it as [mcp.{self.name}] in the config so that ours takes another name"
@@ -104,7 +104,7 @@ def _entry(use_catalogue: bool) -> Json:
     return PORTABLE | {"args": PORTABLE["args"] + (_CATALOGUE_ARGS if use_catalogue else [])}
 
 
-def _is_ours(entry: Json) -> bool:
+def is_ours(entry: Json) -> bool:
     return any(str(word).endswith(SCRIPT) for word in entry.get("args", ()))
 
 
@@ -122,7 +122,7 @@ def _pasted_entries(bundle: Bundle, target: Target, name: str) -> Iterator[tuple
         return
     for source in sources:
         entry = authored.servers(bundle, [source]).get(name, {})
-        if _is_ours(entry):
+        if is_ours(entry):
             yield source if isinstance(source, str) or not manifest else manifest.path, entry
 
 

@@ -13,7 +13,7 @@ from generator.runtime.dispatcher import fill
 from generator.runtime.payload import ALIASES, primitive
 
 # A harness lets a call through when its own timeout comes first.
-_MARGIN_SECONDS = 5
+MARGIN_SECONDS = 5
 
 
 class Route(NamedTuple):
@@ -35,7 +35,7 @@ class Route(NamedTuple):
 
     @property
     def seconds(self) -> int:
-        return _MARGIN_SECONDS + sum(requirement.timeout + 1 for requirement in self.requirements)
+        return MARGIN_SECONDS + sum(requirement.timeout + 1 for requirement in self.requirements)
 
     def failure(self, plugin: str) -> str | None:
         """Returns why a hard gate blocks when the dispatcher cannot run, or None if there is no such gate."""
@@ -93,6 +93,7 @@ def hook_groups(plugin: str, routes: Sequence[Route], templates: Templates) -> d
             name=route.name,
             event=event,
             refusal=reason and shlex.quote(json.dumps(fill(event.block, reason)).replace("$", "\\u0024")),
+            otherwise="",
             marker=shlex.quote(f"plugin-gen-{plugin}"),
         )
         timeout = min(route.seconds, event.seconds or route.seconds) * hooks.units_per_second

@@ -1,7 +1,5 @@
 """Registers MCP servers, ours and the author's, in each harness's own form."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,24 +7,76 @@ from generator.bundle.model import Bundle
 from generator.core.errors import Message
 from generator.core.marks import mark
 from generator.core.values import Json, json_text
-from generator.harnesses import authored, targets
+from generator.harnesses import authored, server_forms, targets
 from generator.harnesses.authored import Manifest
-from generator.harnesses.own_server import OwnServer
+from generator.harnesses.own_server import OwnServer, is_ours
+from generator.harnesses.parts import Carried, Part
+from generator.harnesses.server_forms import in_form, in_standard_form
 from generator.harnesses.targets import DEFAULT_SERVERS, STANDARD_SERVERS, Target
 
-_ROOT = re.compile(r"\$\{(CLAUDE_PLUGIN_ROOT|PLUGIN_ROOT|extensionPath)\}")
+_STANDARD_MCP: Json = {"root": "${PLUGIN_ROOT}", "placeholders": ["${PLUGIN_DATA}"], "expands": False, "headers": {}}
 
 
-def inline(bundle: Bundle, target: Target, own: OwnServer | None, extra: Sequence[Any] = ()) -> dict[str, Json]:
-    """Returns the author's servers and ours for a generated manifest, without those that the target loads anyway."""
-    sources = [STANDARD_SERVERS] if authored.standard(bundle) else []
-    sources += [] if target.plugin.default_servers == "added" else [DEFAULT_SERVERS]
-    sources += [*authored.as_list(bundle.manifest.get("mcpServers")), *extra]
-    listed = {name: _translated(server, target) for name, server in authored.servers(bundle, sources).items()}
+def table_path(target: Target) -> str:
+    return f"runtime/servers-{target.name}.json"
+
+
+def written(bundle: Bundle) -> dict[str, Json]:
+    """Returns the author's servers, in Claude Code's form."""
+    return authored.servers(bundle, _sources(bundle, [DEFAULT_SERVERS]))
+
+
+def inline(bundle: Bundle, target: Target, own: OwnServer | None, native: Sequence[Any] = ()) -> Carried:
+    """Returns the author's servers and ours for a generated manifest, without those that the target loads anyway.
+
+    `native` are sources of servers that the author wrote in the target's own form.
+    """
+    sources = _sources(bundle, [] if target.plugin.default_servers == "added" else [DEFAULT_SERVERS])
+    as_they_are = authored.servers(bundle, list(native))
+    converted = {
+        name: server_forms.convert(bundle, name, server, target)
+        for name, server in authored.servers(bundle, sources).items()
+        if name not in as_they_are and not is_ours(server)
+    }
+    listed = {name: one.entry for name, one in converted.items() if one.entry is not None}
+    listed |= {name: in_form(server, target) for name, server in as_they_are.items()}
     if own:
-        own.is_among(authored.servers(bundle, [DEFAULT_SERVERS, *sources]))
+        own.is_among(authored.servers(bundle, [DEFAULT_SERVERS, *sources, *native]))
         listed[own.name] = _own_entry(own, target)
-    return listed
+    files = {}
+    launched = {name: one.launched for name, one in converted.items() if one.launched}
+    if launched and not _is_shut_out(bundle, target):
+        path = table_path(target)
+        files[path] = json_text({"description": mark(path), "plugin": bundle.name, "servers": launched})
+    return Carried(files, listed, [one.part for one in converted.values()])
+
+
+def parts(bundle: Bundle, target: Target) -> list[Part]:
+    """Returns what becomes of each of the author's servers."""
+    servers = {name: server for name, server in written(bundle).items() if not is_ours(server)}
+    if target.plugin.is_source:
+        return [Part("server", name, "native") for name in servers]
+    if (sources := _sources_as_written(bundle, target)) is None:
+        return inline(bundle, target, None).parts
+    read = {name: server for name, server in authored.servers(bundle, sources).items() if not is_ours(server)}
+    if target.plugin.standard and authored.standard(bundle):
+        # The standard has placeholders for the plugin's two folders, and none for variables.
+        target = target._replace(mcp=target.mcp._replace(**_STANDARD_MCP))
+        if STANDARD_SERVERS not in bundle.authored:
+            read = {name: in_standard_form(server) for name, server in servers.items() if "command" in server}
+    judged = {name: server_forms.as_written(name, server, target) for name, server in read.items()}
+    if stopper := next((part for part in judged.values() if part.reaches == "absent"), None):
+        judged = {name: stopper._replace(name=name) for name in judged}
+    remedy = ""
+    if (
+        DEFAULT_SERVERS in bundle.authored
+        and sources == [DEFAULT_SERVERS]
+        and not authored.manifest_for(bundle, target)
+    ):
+        remedy = f" ({target.title} reads {DEFAULT_SERVERS} as it is; move the servers to the manifest's mcpServers)"
+    judged = {name: part._replace(lossage=part.lossage and part.lossage + remedy) for name, part in judged.items()}
+    why = f"{target.title} takes the plugin's servers from another place, which does not list it"
+    return [judged.get(name, Part("server", name, "absent", why)) for name in servers | read]
 
 
 def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, own: OwnServer) -> dict[str, str]:
@@ -39,9 +89,9 @@ def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, own: Own
     if own.is_among(authored.servers(bundle, loaded)):
         return {}
     if loads_default and not default:
-        written = authored.servers(bundle, [*_hidden_by_default_file(bundle), *named])
-        listed = {name: _translated(server, target) for name, server in written.items()}
-        listed[own.name] = _marked(_translated(own.shared(), target) | own.native_keys(target), DEFAULT_SERVERS)
+        by_hand = authored.servers(bundle, [*_hidden_by_default_file(bundle), *named])
+        listed = {name: in_form(server, target) for name, server in by_hand.items()}
+        listed[own.name] = _marked(in_form(own.shared(), target) | own.native_keys(target), DEFAULT_SERVERS)
         return {DEFAULT_SERVERS: json_text({"mcpServers": listed})}
     if hides_named or (loads_default and not named):
         raise own.missing_from(bundle, default[0], own.shared())
@@ -53,20 +103,20 @@ def under_standard(bundle: Bundle, own: OwnServer | None, address: str) -> tuple
     """Returns the Agent Plugins standard's file of servers, and a notice of any that we cannot write there."""
     if STANDARD_SERVERS in bundle.authored:
         if own and not own.is_among(authored.servers(bundle, [STANDARD_SERVERS])):
-            raise own.missing_from(bundle, STANDARD_SERVERS, _in_standard_form(own.shared()))
+            raise own.missing_from(bundle, STANDARD_SERVERS, in_standard_form(own.shared()))
         return {}, []
-    written = authored.servers(bundle, [DEFAULT_SERVERS, *authored.as_list(bundle.manifest.get("mcpServers"))])
-    written |= {own.name: own.shared()} if own else {}
-    local = {name: _marked(_in_standard_form(s), STANDARD_SERVERS) for name, s in written.items() if "command" in s}
+    by_hand = authored.servers(bundle, [DEFAULT_SERVERS, *authored.as_list(bundle.manifest.get("mcpServers"))])
+    by_hand |= {own.name: own.shared()} if own else {}
+    local = {name: _marked(in_standard_form(s), STANDARD_SERVERS) for name, s in by_hand.items() if "command" in s}
     text = json_text({"$schema": address.replace("plugin.schema", "mcp.schema"), "mcpServers": local})
-    remote = ", ".join(name for name in written if name not in local)
+    remote = ", ".join(name for name in by_hand if name not in local)
     notice = f"the Agent Plugins standard takes servers from this file alone; write it yourself to offer {remote}"
     notices = [Message(bundle.folder / STANDARD_SERVERS, notice)] if remote else []
     return {STANDARD_SERVERS: text} if local else {}, notices
 
 
 def _own_entry(own: OwnServer, target: Target) -> Json:
-    return _translated(own.portable(target), target) | own.native_keys(target)
+    return in_form(own.portable(target), target) | own.native_keys(target)
 
 
 def _hidden_by_default_file(bundle: Bundle) -> list[Any]:
@@ -80,26 +130,27 @@ def _hidden_by_default_file(bundle: Bundle) -> list[Any]:
     return sources
 
 
-def _translated(server: Json, target: Target) -> Json:
-    rooted = _rooted(server, target.mcp.root)
-    if rooted != server and target.mcp.root == ".":
-        rooted.setdefault("cwd", ".")
-    if target.plugin.format != "shim":
-        return rooted
-    if "url" in rooted:
-        return {"type": "remote", "url": rooted["url"], "headers": rooted.get("headers", {})}
-    command = [rooted.get("command", ""), *rooted.get("args", ())]
-    return {"type": "local", "command": command, "environment": rooted.get("env", {})}
+def _sources(bundle: Bundle, default_files: list[str]) -> list[Any]:
+    standard_files = [STANDARD_SERVERS] if authored.standard(bundle) else []
+    return [*standard_files, *default_files, *authored.as_list(bundle.manifest.get("mcpServers"))]
 
 
-def _in_standard_form(server: Json) -> Json:
-    kept = _rooted({key: server[key] for key in ("command", "args", "env", "cwd") if key in server}, "${PLUGIN_ROOT}")
-    return {"type": "stdio", **kept, "command": _ROOT.sub(".", str(kept["command"]))}
+def _is_shut_out(bundle: Bundle, target: Target) -> bool:
+    """Returns whether the target reads a hand-written or a shared file in place of a generated manifest's servers."""
+    is_hidden = target.plugin.default_servers == "wins" and authored.first_file(bundle, target.mcp.files)
+    return bool(is_hidden or (target.plugin.standard and authored.standard(bundle)))
 
 
-def _rooted(server: Json, root: str) -> Json:
-    """Returns a copy in which every harness's name for the plugin's folder is `root`."""
-    return dict(json.loads(_ROOT.sub(lambda _: root, json.dumps(server))))
+def _sources_as_written(bundle: Bundle, target: Target) -> list[Any] | None:
+    """Returns the sources that the target reads as the author wrote them, or None if it gets converted servers."""
+    manifest, default = authored.manifest_for(bundle, target), authored.first_file(bundle, target.mcp.files)
+    if _is_shut_out(bundle, target):
+        return [STANDARD_SERVERS] if authored.standard(bundle) else default
+    if target.plugin.default_servers == "wins" and DEFAULT_SERVERS in bundle.generated:
+        return [bundle.json(DEFAULT_SERVERS)]
+    if manifest:
+        return manifest.sources("mcpServers") or (default if target.plugin.format == "plugin" else [])
+    return None
 
 
 def _marked(server: Json, path: str) -> Json:

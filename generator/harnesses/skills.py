@@ -1,21 +1,37 @@
 """Finds a plugin's skills, and checks a SKILL.md against the Agent Skills format."""
 
+import posixpath
 import re
 from typing import TYPE_CHECKING
 
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError, Message
+from generator.harnesses import authored
 
 if TYPE_CHECKING:
     from yaml import MappingNode, ScalarNode
 
 MAX_FRONT_MATTER = 32_000
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 def paths(bundle: Bundle) -> list[str]:
     return sorted(path for path in bundle.authored if re.fullmatch(r"skills/[^/]+/SKILL\.md", path))
+
+
+def shipped(bundle: Bundle) -> list[str]:
+    """Returns each SKILL.md: in skills/, at the root, and in or just below the folders that the manifest names."""
+    folders = [folder for folder in authored.as_list(bundle.manifest.get("skills")) if isinstance(folder, str)]
+    named = [
+        path
+        for path in sorted(bundle.authored)
+        if posixpath.basename(path) == "SKILL.md"
+        and any(posixpath.normpath(f"{path}/{up}") in folders for up in ("..", "../.."))
+    ]
+    if named and bundle.entry is not None:  # A marketplace entry ships only the skills that it lists.
+        return named
+    return list(dict.fromkeys([*paths(bundle), *(["SKILL.md"] if has_root_skill(bundle) else []), *named]))
 
 
 def has_skills_folder(bundle: Bundle) -> bool:
@@ -41,7 +57,7 @@ def references_folder(bundle: Bundle) -> str:
 def problems(bundle: Bundle, path: str, only_syntax: bool = False) -> list[Message]:
     """Returns each reason why a harness might not load the skill."""
     try:
-        if only_syntax and not _FRONT_MATTER.match(bundle.text(path)):
+        if only_syntax and not FRONT_MATTER.match(bundle.text(path)):
             return []
         front, _ = _parse(bundle, path)
     except InputError as error:
@@ -80,7 +96,7 @@ def _parse(bundle: Bundle, path: str) -> "tuple[MappingNode, str]":
     import yaml
 
     file, text = bundle.folder / path, bundle.text(path)
-    match = _FRONT_MATTER.match(text)
+    match = FRONT_MATTER.match(text)
     if not match:
         raise InputError.at(file, "has no front matter; start the file with a line ---, name:, description: and ---")
     if len(match[1]) > MAX_FRONT_MATTER:

@@ -25,6 +25,7 @@ class Event(NamedTuple):
     unless_empty: str = ""
     block: Json | None = None
     context: Json | None = None
+    rewrite: Json | None = None
     loop_guard: Literal["flag", "count"] | None = None
     failure_blocks: bool = False
     hard_options: Mapping[str, object] = {}
@@ -43,6 +44,7 @@ class Plugin(NamedTuple):
     format: Literal["plugin", "extension", "shim"]
     manifest: str = ""
     read_order: Sequence[str] = ()
+    is_source: bool = False
     reads_entry: bool = False
     keys: Sequence[str] = ()
     overlay: str = ""
@@ -67,6 +69,39 @@ class Hooks(NamedTuple):
     units_per_second: int = 1
     warning: Json | None = None
     approval: str = ""
+    events: Sequence[str] = ()
+    starts_in_plugin: bool = False
+    windows_key: str = ""
+    on_windows: bool = False
+
+
+class Relay(NamedTuple):
+    events: Mapping[str, Json] = {}
+    tools: Mapping[str, Json] = {}
+    passes_answers: bool = False
+    asks: bool = False
+
+
+class Commands(NamedTuple):
+    form: Literal["skill", "toml", "config", ""] = ""
+    folder: str = ""
+    reads_markdown: bool = False
+    migrates: bool = False
+    policy_file: str = ""
+    keys: Sequence[str] = ()
+    reserved: Sequence[str] = ()
+
+
+class Agents(NamedTuple):
+    form: Literal["markdown", "config", ""] = ""
+    folder: str = ""
+    reads_markdown: bool = False
+    is_template: bool = False
+    keys: Sequence[str] = ()
+    reserved: Sequence[str] = ()
+    turns: str = ""
+    tools: Mapping[str, Sequence[str]] = {}
+    mcp_tool: str = "{server}_{tool}"
 
 
 class Mcp(NamedTuple):
@@ -78,6 +113,16 @@ class Mcp(NamedTuple):
     tool_name_limit: int | None = None
     defers_tools: bool = False
     withholds_secrets: bool = False
+    expands: bool = False
+    placeholders: Sequence[str] = ()
+    project: str = ""
+    project_cwd: str = ""
+    literal_host: bool = False
+    sse: bool = True
+    headers: Mapping[str, str] = {}
+    keys: Sequence[str] = ()
+    settings: bool = False
+    refused_variables: Sequence[str] = ()
 
     def full_name(self, plugin: str, server: str, tool: str) -> str:
         return self.tool_name.replace("{plugin}", plugin).replace("{server}", server).replace("{tool}", tool)
@@ -96,6 +141,17 @@ class Target(NamedTuple):
     tools: Mapping[str, Tools]
     install: Json
     digest: str
+    commands: Commands = Commands()
+    agents: Agents = Agents()
+    relay: Relay | None = None
+
+    def installed_folder(self, plugin: str) -> str:
+        """Returns a plugin's folder as a shell spells it, or nothing if the harness has no fixed place for it."""
+        if self.plugin.format != "extension" or "root" not in self.install:
+            return ""
+        home = posixpath.normpath(f"$HOME/{self.install['root']}")
+        root = f"${{{self.install['root_variable']}:-{home}}}" if "root_variable" in self.install else home
+        return f"{root}/{self.install['folder']}/{plugin}"
 
     @property
     def hooks_file(self) -> str:
@@ -109,6 +165,11 @@ def names(folder: Path | None = None) -> list[str]:
 @functools.cache
 def built_in() -> list[Target]:
     return [load(name) for name in names()]
+
+
+def source() -> Target:
+    """Returns the harness in whose formats a plugin's parts are written."""
+    return next(target for target in built_in() if target.plugin.is_source)
 
 
 def generated_paths(owns_folder: bool) -> list[str]:
@@ -126,8 +187,13 @@ def generated_paths(owns_folder: bool) -> list[str]:
     return patterns + [f"hooks/{name}.*" for name in names()]
 
 
-def load(name: str, folder: Path | None = None) -> Target:
-    """Returns the definition. One in `folder` replaces ours of the same name."""
+def load(name: str | Target, folder: Path | None = None) -> Target:
+    """Returns the definition. One in `folder` replaces ours of the same name.
+
+    The probe configures a plugin with a definition in place of a name, and that comes back as it is.
+    """
+    if isinstance(name, Target):
+        return name
     files = _files(folder)
     if name not in files:
         raise InputError(f'no target is called "{name}"; {suggestion(name, files)}')
@@ -147,6 +213,9 @@ def load(name: str, folder: Path | None = None) -> Target:
         {kind: Tools(**table) for kind, table in data.get("tools", {}).items()},
         data.get("install", {}),
         fingerprint(data),
+        Commands(**data.get("commands", {})),
+        Agents(**data.get("agents", {})),
+        Relay(**data["relay"]) if "relay" in data else None,
     )
 
 

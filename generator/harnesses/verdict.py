@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from generator.harnesses.parts import joined
 from generator.harnesses.requirements import MAY_FALL_BACK, Requirement
 from generator.harnesses.targets import Target
 from generator.runtime.payload import ALIASES, primitive
@@ -19,11 +20,13 @@ class Outcome(NamedTuple):
     mechanism: str
     """How the requirement is carried, or why it cannot be."""
     lossage: str
+    has_bypass: bool = False
+    """The harness's own installer takes the plugin's folder as it is, and then has no hook for the requirement."""
 
     @property
     def verdict(self) -> Literal["SATISFY", "DEGRADE", "ABSENT", "REFUSE"]:
         if self.tier and self.tier <= self.requirement.min_tier:
-            return "SATISFY"
+            return "DEGRADE" if self.has_bypass else "SATISFY"
         return "REFUSE" if self.requirement.hard else "DEGRADE" if self.tier else "ABSENT"
 
     @property
@@ -34,6 +37,8 @@ class Outcome(NamedTuple):
     def shortfall(self) -> str:
         """This is the sentence for any verdict but SATISFY."""
         reached = f"reaches only {self.tier}: {self.lossage}" if self.tier else f"is not wired: {self.mechanism}"
+        if self.has_bypass and self.verdict == "DEGRADE":
+            reached = f"reaches {self.tier}: {self.lossage}"
         return f'{self.verdict} on {self.target.name}: "{self.requirement.id}" {reached}'
 
     @property
@@ -52,6 +57,31 @@ def judge(requirement: Requirement, target: Target, may_compile: bool = True) ->
     if not tier and may_compile and requirement.fallback_skill and _can_fall_back(requirement, target):
         tier, mechanism, lossage = "T3", f"instructions in the skill, as {mechanism}", BEST_EFFORT
     return Outcome(requirement, target, tier, mechanism, lossage)
+
+
+def with_bypass(outcome: Outcome) -> Outcome:
+    """Returns the outcome for a plugin whose own manifest lets the harness install it without our hooks."""
+    target = outcome.target
+    loss = (
+        f"holds after `plugin-gen install` or `pack`, but not if {target.title} installs this folder itself, as its "
+        f"{target.plugin.read_order[0]} invites; publish what `pack` writes, and remove that file"
+    )
+    return outcome._replace(lossage=joined([outcome.lossage, loss]), has_bypass=True) if outcome.hooked else outcome
+
+
+def on_windows(outcome: Outcome) -> Outcome:
+    """Returns the outcome on Windows, where a hook may not start, or may have no handler that can."""
+    requirement, target = outcome.requirement, outcome.target
+    handler = requirement.handler_windows or requirement.handler
+    if not outcome.hooked:
+        return outcome
+    if not target.hooks.on_windows:
+        why = f"on Windows, {target.title} has no POSIX shell for the hook's command"
+    elif not handler.lower().endswith((".exe", ".com", ".bat", ".cmd")):
+        why = f'Windows cannot start {handler}, and there is no "handlerWindows"'
+    else:
+        return outcome
+    return outcome._replace(tier=None, mechanism=why, lossage="")
 
 
 def _can_fall_back(requirement: Requirement, target: Target) -> bool:

@@ -10,7 +10,6 @@ from generator import config
 from generator.bundle import marketplaces
 from generator.bundle.model import Bundle
 from generator.core.errors import Message, Refused, SourceError
-from generator.core.values import json_text
 from generator.harnesses.targets import Target
 from generator.install import copying, marketplace, record
 from generator.install.copying import File
@@ -63,7 +62,7 @@ def plan_install(
         last = harness.install_commands(market, state)
     new = Record(bundle.version, {path: record.file_hash(path, file.data) for path, file in wanted.items()}, market)
     edits, notices = copying.edits(at, old.files if old else {}, wanted)
-    return Change(at, harness, old.version if old else None, first, edits + _record_edits(at, new), last, notices)
+    return Change(at, harness, old.version if old else None, first, edits + record.edits(at, new), last, notices)
 
 
 def plan_uninstall(
@@ -76,12 +75,11 @@ def plan_uninstall(
     market = old.marketplace
     first = harness.uninstall_commands(market, _state(harness, market, market, ask)) if market else []
     edits, notices = copying.edits(at, old.files, {})
-    return Change(at, harness, old.version, first, edits + _record_edits(at, None), (), notices)
+    return Change(at, harness, old.version, first, edits + record.edits(at, None), (), notices)
 
 
 def apply(change: Change) -> None:
     """Carries out the plan, and undoes its earlier steps if one fails."""
-    root = change.place.root
 
     def attempt(argv: Sequence[str]) -> None:
         with contextlib.suppress(SourceError):  # the failure to report is the first one
@@ -95,15 +93,22 @@ def apply(change: Change) -> None:
 
     with contextlib.ExitStack() as undo:
         run(change.commands_before)
-        top = next(folder for folder in (root, *root.parents) if folder.exists())
-        edits = [edit._replace(path=str((root / edit.path).relative_to(top))) for edit in change.edits]
-        # Obsolete files go first, because a new folder may take the name of one.
-        obsolete = [edit for edit in edits[:-1] if edit.after is None]
+        undo.enter_context(write(change.place.root, change.edits))
+        run(change.commands_after)
+        undo.pop_all()
+
+
+def write(root: Path, edits: Sequence[files.Edit]) -> contextlib.ExitStack:
+    """Makes all of the edits or none, in a folder that need not exist yet. Closing the result undoes them."""
+    top = next(folder for folder in (root, *root.parents) if folder.exists())
+    edits = [edit._replace(path=str((root / edit.path).relative_to(top))) for edit in edits]
+    # Obsolete files go first, because a new folder may take the name of one. The record stays last.
+    obsolete = [edit for edit in edits[:-1] if edit.after is None]
+    with contextlib.ExitStack() as undo:
         for batch in (obsolete, [edit for edit in edits[:-1] if edit.after is not None] + edits[-1:]):
             files.apply(top, batch)
             undo.callback(files.apply, top, [edit._replace(before=edit.after, after=edit.before) for edit in batch])
-        run(change.commands_after)
-        undo.pop_all()
+        return undo.pop_all()
 
 
 def _contents(bundle: Bundle, target: Target, at: Place) -> tuple[Marketplace | None, dict[str, File]]:
@@ -118,10 +123,8 @@ def _contents(bundle: Bundle, target: Target, at: Place) -> tuple[Marketplace | 
         return market, {}
     # These harnesses install only from a marketplace, so a copy of the plugin gets one of its own.
     market = Marketplace(f"{bundle.name}-local", str(at.root / at.folder))
-    entry = (bundle.entry or {}) | {"name": bundle.name, "source": "./plugin"}
-    listing = {"name": market.name, "owner": {"name": "plugin-gen"}, "plugins": [entry]}
-    wanted = {f"{at.folder}/plugin/{path}": file for path, file in copying.shipped(bundle).items()}
-    return market, wanted | {f"{at.folder}/{marketplaces.CLAUDE}": File(json_text(listing).encode())}
+    wanted = copying.as_marketplace(market.name, {"plugin": bundle})
+    return market, {f"{at.folder}/{path}": file for path, file in wanted.items()}
 
 
 def _state(harness: Harness, market: Marketplace, recorded: Marketplace | None, ask: bool) -> State:
@@ -133,9 +136,3 @@ def _state(harness: Harness, market: Marketplace, recorded: Marketplace | None, 
             if not recorded or Path(recorded.folder, marketplaces.CLAUDE).is_file():
                 raise
     return State(known=True, installed=True) if recorded and recorded[:2] == market[:2] else State()
-
-
-def _record_edits(at: Place, new: Record | None) -> list[files.Edit]:
-    path = f"{at.folder}/{record.FILE}"
-    edit = files.Edit(path, files.current(at.root / path), new.encoded() if new else None)
-    return [edit] if edit.before != edit.after else []

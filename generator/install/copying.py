@@ -2,13 +2,16 @@
 
 import itertools
 import os
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from generator.bundle import marketplaces
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError, Message, Refused, shown
-from generator.harnesses import skills
+from generator.core.values import json_text
+from generator.harnesses import agents, authored, skills
 from generator.harnesses.targets import DEFAULT_HOOKS, Target
 from generator.install.record import Place, file_hash
 from generator.system.files import Edit
@@ -31,11 +34,31 @@ def shipped(bundle: Bundle) -> dict[str, File]:
     return copy
 
 
+def as_marketplace(name: str, bundles: Mapping[str, Bundle]) -> dict[str, File]:
+    """Returns the files of a marketplace that holds a copy of each bundle, in the folder that is its key."""
+    entries = [(one.entry or {}) | {"name": one.name, "source": f"./{folder}"} for folder, one in bundles.items()]
+    listing = {"name": name, "owner": {"name": "plugin-gen"}, "plugins": entries}
+    copies = {f"{folder}/{path}": file for folder, one in bundles.items() for path, file in shipped(one).items()}
+    return copies | {marketplaces.CLAUDE: File(json_text(listing).encode())}
+
+
 def rearranged(bundle: Bundle, target: Target) -> dict[str, File]:
     """Returns the bundle's files as a harness that gets a copy of its own needs them."""
     copy = shipped(bundle)
     if skills.has_root_skill(bundle):  # These harnesses look only in skills/, and the skill may name any other file.
         copy |= {f"skills/{bundle.name}/{path}": file for path, file in copy.items() if not path.startswith(".")}
+    for path in skills.shipped(bundle):
+        folder = posixpath.dirname(path)
+        moved = f"skills/{posixpath.basename(folder)}"
+        if folder and f"{moved}/SKILL.md" not in copy:
+            copy |= {moved + name[len(folder) :]: file for name, file in copy.items() if name.startswith(f"{folder}/")}
+    if target.agents.form == "markdown":  # The harness would report each of Claude Code's agents as an error.
+        is_converted = not authored.manifest_for(bundle, target)
+        for agent in agents.read_all(bundle):
+            if posixpath.dirname(agent.path) == "agents" and (
+                is_converted or not agents.loads_as_written(agent, target)
+            ):
+                del copy[agent.path]
     for path in [path for path in copy if path.startswith(f"{target.plugin.overlay}/")]:
         copy[path.removeprefix(f"{target.plugin.overlay}/")] = copy.pop(path)
     if target.plugin.format == "extension" and DEFAULT_HOOKS in bundle.generated:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from generator.core.values import fingerprint, json_text
+from generator.harnesses.parts import Part, joined
 from generator.harnesses.targets import Target
 from generator.runtime.payload import ALIASES
 from generator.system import files
@@ -17,7 +18,7 @@ Disproved = Literal["event", "block", "guard", "exact"]
 
 class Finding(NamedTuple):
     subject: str
-    """An event, an alias, or skill, executable-path or mcp."""
+    """An event, an alias, a kind of part, executable-path or mcp."""
     claim: str
     result: Literal["passed", "failed", "untried"]
     observed: str
@@ -30,6 +31,14 @@ class Probed(NamedTuple):
     """What failed and what was left untried, as sentences."""
     target: Target
     """The definition, less what the probe disproved."""
+    failed: list[Finding]
+
+    def judged(self, part: Part) -> Part:
+        """Returns the part, less what the probe disproved of its kind."""
+        faults = [finding for finding in self.failed if finding.subject == part.kind and part.reaches != "absent"]
+        reaches = "absent" if any(finding.disproved == "event" for finding in faults) else part.reaches
+        lossage = joined([part.lossage, *(f"observed: {finding.observed}" for finding in faults)])
+        return part._replace(reaches=reaches, lossage=lossage)
 
 
 def save(target: Target, version: str, findings: Sequence[Finding]) -> None:
@@ -51,7 +60,7 @@ def load(target: Target, version: str) -> Probed | None:
     ]
     for finding in failed:
         target = _without_disproved(target, finding)
-    return Probed(not failed, warnings, target)
+    return Probed(not failed, warnings, target, failed)
 
 
 def _without_disproved(target: Target, finding: Finding) -> Target:

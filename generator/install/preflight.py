@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from packaging.version import InvalidVersion, Version
 
 from generator.bundle.model import Bundle
 from generator.core.errors import SourceError
-from generator.harnesses import authored, own_server, requirements, skills
+from generator.harnesses import authored, hooks, inventory, own_server, relays, requirements, servers, skills
 from generator.harnesses.compile import ROUTES
+from generator.harnesses.parts import Part
 from generator.harnesses.targets import Target
-from generator.harnesses.verdict import Outcome, judge
+from generator.harnesses.verdict import Outcome, judge, on_windows, with_bypass
 from generator.install import findings, programs
 
 
@@ -29,6 +31,7 @@ class Report(NamedTuple):
     warnings: list[str]
     notes: list[str]
     requirements: list[Outcome]
+    parts: list[Part]
 
     @property
     def refusals(self) -> list[str]:
@@ -53,18 +56,25 @@ def report(bundle: Bundle, target: Target, assumed_version: str | None) -> Repor
     if probed:
         # A hook that the probe saw fail was not compiled to instructions, so nothing stands in for it.
         outcomes = [judge(claim.requirement, probed.target, may_compile=claim.tier == "T3") for claim in outcomes]
+    if outcomes and hooks.has_bypass(bundle, target):
+        outcomes = [*map(with_bypass, outcomes)]
+    parts = [probed.judged(part) if probed else part for part in inventory.parts(bundle, target)]
+    if sys.platform == "win32":
+        outcomes, parts = [*map(on_windows, outcomes)], [_part_on_windows(part, target) for part in parts]
     hooked = any(outcome.hooked for outcome in outcomes)
-    if hooked or own_server.SCRIPT in bundle.generated:
+    needs_python = (own_server.SCRIPT, relays.table_path(target), servers.table_path(target))
+    if hooked or any(path in bundle.generated for path in needs_python):
         warnings += _python_warnings()
     warnings += [
         f"{path} starts with a byte order mark, so {target.title} will not load it; save it as plain UTF-8"
         for path in skills.paths(bundle)
         if target.plugin.skips_bom and bundle.read(path).startswith(codecs.BOM_UTF8)
     ]
+    hooked |= any(part.kind == "hook" and part.reaches != "absent" for part in parts)
     notes = [target.hooks.approval] if hooked and target.hooks.approval else []
     if not is_wired(bundle, target):
         notes.append(f"the plugin is not generated for {target.name} yet; list it in `targets`, and run plugin-gen")
-    return Report(target, version, bool(probed and probed.passed), warnings, notes, outcomes)
+    return Report(target, version, bool(probed and probed.passed), warnings, notes, outcomes, parts)
 
 
 def is_wired(bundle: Bundle, target: Target) -> bool:
@@ -73,6 +83,14 @@ def is_wired(bundle: Bundle, target: Target) -> bool:
         return target.name in bundle.json(ROUTES).get("targets", ())
     is_generated = (target.plugin.manifest or target.hooks_file) in bundle.generated
     return is_generated or authored.manifest_for(bundle, target) is not None
+
+
+def _part_on_windows(part: Part, target: Target) -> Part:
+    if (part.kind, part.reaches) != ("hook", "converted") or target.hooks.on_windows:
+        return part
+    if target.hooks.windows_key:
+        return part._replace(reaches="native", lossage=f"on Windows, it gets {target.title}'s own payload")
+    return part._replace(reaches="absent", lossage=f"on Windows, {target.title} has no POSIX shell for its command")
 
 
 def _version_warnings(target: Target, version: str | None) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from generator.core import schema
 from generator.core.errors import InputError
 from generator.core.values import json_text, sha256
 from generator.harnesses.targets import Target
-from generator.system.files import read_json
+from generator.system.files import Edit, current, read_json
 
 FILE = ".plugin-gen-install.json"
 FORMAT = 1
@@ -22,6 +23,7 @@ class Place(NamedTuple):
     """The project, or the folder of the harness's settings. The other paths are relative to it."""
     folder: str
     loader: str
+    record: str = FILE
 
 
 class Marketplace(NamedTuple):
@@ -67,15 +69,23 @@ def place(plugin: str, target: Target, project: Path | None, env: Mapping[str, s
 
 
 def read(at: Place) -> Record | None:
-    path = at.root / at.folder / FILE
+    path = at.root / at.folder / at.record
     if not path.exists():
         return None
     record = _read(path)
     for name in record.files:
         # A project's record may have been committed by anyone, and must not be able to name other files.
-        if name != at.loader and not Path(os.path.normpath(name)).is_relative_to(at.folder):
+        is_inside = Path(os.path.normpath(at.root / name)).is_relative_to(at.root / at.folder)
+        if not is_inside and (not name or name != at.loader):
             raise InputError.at(path, f'files: "{name}" is not a file of this plugin; remove that line')
     return record
+
+
+def edits(at: Place, new: Record | None) -> list[Edit]:
+    """Returns the edit that replaces or removes the record, if it differs."""
+    path = posixpath.normpath(f"{at.folder}/{at.record}")
+    edit = Edit(path, current(at.root / path), new.encoded() if new else None)
+    return [edit] if edit.before != edit.after else []
 
 
 def neighbours(at: Place) -> list[Record]:

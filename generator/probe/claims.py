@@ -18,7 +18,7 @@ from generator.runtime.payload import ALIASES
 _NO_EVENT = Event(())
 
 
-class _Claim(NamedTuple):
+class Claim(NamedTuple):
     subject: str
     text: str
 
@@ -44,7 +44,7 @@ def compare(target: Target, evidence: Evidence) -> list[Finding]:
 
 def _fires(name: str, target: Target, evidence: Evidence) -> Finding:
     event = target.events[name]
-    claim = _Claim(name, "fires, as " + " and ".join(event.native))
+    claim = Claim(name, "fires, as " + " and ".join(event.native))
     sessions = list(evidence.plain)
     if name != "session-start":  # which some harnesses rightly fire again after compaction
         sessions += [session for how, session in evidence.compacted.items() if how == "open"]
@@ -76,13 +76,13 @@ def _tools(target: Target, evidence: Evidence) -> Iterator[Finding]:
         known = {trial.call.hooked or trial.call.tool for trial in trials}
         for name in target.tools[kind].names:
             if name not in known:
-                yield _Claim(alias, f"sees {name}").untried("the probe knows no such tool")
+                yield Claim(alias, f"sees {name}").untried("the probe knows no such tool")
 
 
 def _seen(alias: str, trial: Trial, target: Target, evidence: Evidence) -> Finding:
     kind, tool = trial.call.kind, trial.call.tool
     detail = "command" if kind == "shell" else "path"
-    claim = _Claim(alias, f"sees {tool} with its {detail}" + (", when that fails" if trial.how == "failing" else ""))
+    claim = Claim(alias, f"sees {tool} with its {detail}" + (", when that fails" if trial.how == "failing" else ""))
     session = _session(trial, evidence)
     if not session or not trial.worked(session):
         return claim.untried(f"{tool} " + ("had no effect" if session else "was not offered"))
@@ -108,7 +108,7 @@ def _tool_gates(evidence: Evidence) -> Iterator[Finding]:
         if trial.how not in ("loud", "silent"):
             continue
         tool = "an MCP tool" if trial.call.kind == "mcp" else trial.call.tool
-        claim = _Claim("tool-pre", f"blocks {tool}" + (", with the reason" if trial.how == "loud" else ", silently"))
+        claim = Claim("tool-pre", f"blocks {tool}" + (", with the reason" if trial.how == "loud" else ", silently"))
         # A call that would have failed anyway proves nothing.
         unblocked = next(other for other in evidence.trials if other.call == trial.call)
         session, open_session = _session(trial, evidence), _session(unblocked, evidence)
@@ -139,14 +139,14 @@ def _other_gates(target: Target, evidence: Evidence) -> Iterator[Finding]:
             else:
                 tried, held = "end-0" in conversation.taken, "again-0" in conversation.taken
             manner = ", silently" if how == "silent" else ", with the reason" if told else ""
-            yield _Claim(name, f"blocks{manner}").judged(
+            yield Claim(name, f"blocks{manner}").judged(
                 (not (held and runs), f"went on in spite of a {how} gate", "block"),
                 (told and not conversation.heard(REASON + name), "the reason is lost", "exact"),
                 untried="" if tried else "the event could not be provoked",
             )
             if target.events[name].loop_guard and how == "loud":
                 flags = [bool(run.get("stopHookActive")) for run in runs]
-                yield _Claim(name, "ends a gate that always blocks").judged(
+                yield Claim(name, "ends a gate that always blocks").judged(
                     (len(runs) >= MAX_BLOCKS or not session.ended, f"still blocking after {len(runs)} rounds", "guard"),
                     (flags[:1] != [False] or not all(flags[1:]), "stopHookActive misses a later round", "guard"),
                     untried="" if tried and held else "the gate did not block",
@@ -157,16 +157,16 @@ def _contents(target: Target, evidence: Evidence) -> Iterator[Finding]:
     log, conversation = evidence.plain[0].log, evidence.plain[0].conversation
     if target.events.get("session-start", _NO_EVENT).context:
         lost = not conversation.heard(CONTEXT)
-        yield _Claim("session-start", "gives its text to the model").judged((lost, "the text is lost", "exact"))
+        yield Claim("session-start", "gives its text to the model").judged((lost, "the text is lost", "exact"))
     if target.skills:
         lost = not conversation.heard(SKILL)
-        yield _Claim("skill", "is shown to the model").judged((lost, "it was not shown", "event"))
+        yield Claim("skill", "is shown to the model").judged((lost, "it was not shown", "event"))
     if target.skills and target.plugin.overlay and not target.events.get("turn-end", _NO_EVENT).block:
-        yield _Claim("skill", "carries a compiled step").judged(
+        yield Claim("skill", "carries a compiled step").judged(
             (not conversation.heard(BEST_EFFORT), "the step is not in it", "block"),
             untried="" if "skill" in conversation.taken else "the skill could not be loaded",
         )
-    yield _Claim("executable-path", "can be run from a handler").judged(
+    yield Claim("executable-path", "can be run from a handler").judged(
         (not all(entry["executable"] for entry in log), "it is not executable", None),
         untried="" if log else "no handler ran",
     )
@@ -175,13 +175,13 @@ def _contents(target: Target, evidence: Evidence) -> Iterator[Finding]:
 def _server(target: Target, evidence: Evidence) -> Iterator[Finding]:
     trial = next(trial for trial in evidence.trials if trial.call.kind == "mcp")
     session = _session(trial, evidence)
-    yield _Claim("mcp", "runs a derived tool in the project's folder").judged(
+    yield Claim("mcp", "runs a derived tool in the project's folder").judged(
         (not session, "the tool was not offered", None),
         (session and not session.conversation.heard(RAN + trial.mark), "the tool did not run", None),
         (not trial.path.exists(), "the tool ran in another folder", None),
     )
     name = full_name(target, longest_tool(target))
-    yield _Claim("mcp", f"offers a tool whose full name has {len(name)} characters").judged(
+    yield Claim("mcp", f"offers a tool whose full name has {len(name)} characters").judged(
         (session and name not in session.conversation.tools, f"none was named as {target.mcp.tool_name}", None),
         untried="" if session else "no tool was offered",
     )

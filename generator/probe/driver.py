@@ -29,6 +29,9 @@ class Driver(NamedTuple):
     tools: Sequence[Call]
     subagent: Sequence[Call] = ()
     skill: Sequence[Call] = ()
+    command: Sequence[Call] = ()
+    command_prompt: Sequence[str] = ()
+    agent: Sequence[Call] = ()
     models: Sequence[str] = ("scripted",)
     env: Mapping[str, str] = {}
     files: Mapping[str, str] = {}
@@ -50,6 +53,6 @@ def load(name: str, targets_dir: Path | None = None) -> Driver:
         raise InputError.at(places[0], f"no such file; say there how to start the harness, as {example} does")
     data = read_toml(path)
     schema.validate(data, "probe", path)
-    for key in ("tools", "subagent", "skill"):
+    for key in ("tools", "subagent", "skill", "command", "agent"):
         data[key] = [Call(**call) for call in data.get(key, ())]
     return Driver(**data)

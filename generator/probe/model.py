@@ -36,6 +36,8 @@ class Conversation:
         self.requests: list[str] = []
         self.tools: set[str] = set()
         self.taken: set[str] = set()
+        self.authorizations: dict[str, set[str]] = {}
+        """The Authorization headers of requests that were not for the model, by path."""
         self.summarised = False
         self._full = False
         self._steps = list(steps)
@@ -92,11 +94,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.partition("?")[0]
+        conversation = cast(Server, self.server).conversation
         if not path.endswith(tuple(model_apis.ENCODERS)):
+            conversation.authorizations.setdefault(path, set()).add(self.headers.get("Authorization", ""))
             self.send_error(404)
             return
         request = json.loads(body)
-        kind, text = model_apis.encode(path, request, cast(Server, self.server).conversation.reply(request))
+        kind, text = model_apis.encode(path, request, conversation.reply(request))
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))

@@ -1,5 +1,6 @@
 """Makes the probe's plugin with the ordinary generator: a signal on every event, and a gate wherever one is claimed."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,7 +24,7 @@ GATES = ("tool-pre", "turn-end", "subagent-stop", "compact-pre")
 
 
 def generate(folder: Path, target: Target) -> Bundle:
-    program = b"#!/usr/bin/env python3\n" + Path(handler.__file__).read_bytes()
+    program = "#!/usr/bin/env python3\n" + Path(handler.__file__).read_text("utf-8")
     verbs = [{"path": ["mark"], "positionals": ["<text>"]}, {"path": [longest_tool(target).removeprefix(f"{NAME}_")]}]
     manifest = {"name": NAME, "version": "1.0.0", "description": "Measures a harness.", "author": {"name": NAME}}
     contract = {"contractVersion": "1.0.0", "requires": _requirements(target)}
@@ -33,10 +34,13 @@ def generate(folder: Path, target: Target) -> Bundle:
         "plugin/plugin.json": json_text(manifest | {"extensions": {NAMESPACE: contract}}),
         f"plugin/skills/{SKILL}/SKILL.md": f"---\nname: {SKILL}\ndescription: Use when probing.\n---\n\nCarry on.\n",
     }
-    edits = [Edit(path, None, text.encode()) for path, text in texts.items()]
-    apply(
-        folder, edits + [Edit(f"plugin/handlers/{role}", None, program, True) for role in ("signal", "gate", "program")]
-    )
+    texts |= {f"plugin/handlers/{role}": program for role in ("signal", "gate", "program")}
+    return generate_from(folder, texts, target)
+
+
+def generate_from(folder: Path, texts: Mapping[str, str], target: Target) -> Bundle:
+    """Returns the plugin of a project with these files, after gen has run for the target."""
+    apply(folder, [Edit(path, None, text.encode(), text.startswith("#!")) for path, text in texts.items()])
     cache = Cache(enabled=False)
     project = config.find(folder, cache)
     pipeline.run(project._replace(plugin=project.plugin._replace(targets=cast(Any, [target]))), cache)

@@ -38,6 +38,7 @@ class Session(NamedTuple):
 class Sandbox:
     def __init__(self, driver: Driver, folder: Path, server: Server, plugin: str) -> None:
         self.folder = folder
+        self.url = server.url
         self.home = folder / "the home"
         self.project = folder / "the project"
         self._driver = driver
@@ -71,14 +72,25 @@ class Sandbox:
         project = None if "root" in target.install else self.project
         changes.apply(changes.plan_install(bundle, target, project, self.env()))
 
-    def run(self, steps: Sequence[Step], model: str = "", gates: Mapping[str, str] = {}) -> Session:
-        """Runs one headless session. `gates` tells the probe's handlers how to answer at each event."""
+    def run(
+        self,
+        steps: Sequence[Step],
+        model: str = "",
+        gates: Mapping[str, str] = {},
+        prompt: Sequence[str] = (),
+        env: Mapping[str, str] = {},
+    ) -> Session:
+        """Runs one headless session. `gates` tells the probe's handlers how to answer at each event.
+
+        The words in `prompt` take the place of the prompt's, and `env` adds to the environment.
+        """
         conversation = self._server.conversation = Conversation(steps)
         log = self.home / "probe.log"
         log.write_bytes(b"")
         (self.home / "probe.json").write_text(json.dumps(gates))
-        argv = filled(list(self._driver.run), self._placeholders(model))
-        result = programs.run(argv, self.env(model), str(self.project))
+        words = filled(list(self._driver.run), self._placeholders(model))
+        argv = [new for word in words for new in (prompt if prompt and word == PROMPT else [word])]
+        result = programs.run(argv, {**self.env(model), **env}, str(self.project))
         if not conversation.tools:
             raise SourceError(
                 f"`{shlex.join(argv)}` never asked the scripted model for a step, so nothing was measured; "

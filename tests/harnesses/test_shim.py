@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.carried import carried
 from tests.support.wired import Wired, manifest, need
 
 NODE = shutil.which("node")
@@ -90,3 +91,37 @@ def test_skills_and_servers_are_registered_beside_the_user_s(tmp_path):
     assert config["skills"]["paths"] == ["own", f"{wired.plugin}/skills"]
     assert (config["mcp"]["db"]["command"], config["mcp"]["web"]) == ([f"{wired.plugin}/db", "`x`</script>"], 1)
     assert shell["env"] == {"PLUGIN_ROOT_ACME": str(wired.plugin)}
+
+
+def test_a_hand_written_hook_blocks_rewrites_and_adds_text(tmp_path):
+    rewrite = json.dumps({"hookSpecificOutput": {"updatedInput": {"file_path": "/safe"}}})
+    commands = {
+        "PreToolUse": f"if grep -q '\"Bash\"'; then echo no >&2; exit 2; fi; echo '{rewrite}'",
+        "PostToolUse": "echo again >&2; exit 2",
+        "UserPromptSubmit": "echo more",
+    }
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}] for event, command in commands.items()}
+    blocked, rewritten, after, message = drive(
+        carried(tmp_path, hooks=hooks),
+        BEFORE,
+        ["tool.execute.before", {"tool": "read"}, {"args": {"filePath": "/a"}}],
+        ["tool.execute.after", {"tool": "read"}, {"output": "text"}],
+        ["chat.message", {"sessionID": "a"}, {"parts": [{"type": "text", "text": "hi"}]}],
+    )
+    assert (blocked, rewritten, after) == ("no", {"args": {"filePath": "/safe"}}, {"output": "text\n\nagain"})
+    assert message["parts"][0]["text"] == "hi\n\nmore"
+
+
+def test_commands_and_agents_leave_the_users_own_names_and_rules_alone(tmp_path):
+    files = {"commands/go.md": "Go $1 $0 $5 hi!`x`", "agents/a.md": "---\ntools: Bash, Read\n---\nA."}
+    wired = carried(tmp_path, files)
+    user = {"command": {"go": 1}, "permission": {"bash": {"rm *": "deny"}, "r*": "ask"}}
+    [config] = drive(wired, ["config", user])
+    permission = config["agent"]["a"]["permission"]
+    assert list(permission.items())[:2] == [("*", "deny"), ("bash", {"*": "allow", "rm *": "deny"})]
+    assert (permission["read"], config["command"]["go"]) == ({"*": "ask"}, 1)
+    parts = {"parts": [{"text": config["command"]["acme:go"]["template"]}]}
+    _, run = drive(
+        wired, ["config", user], ["command.execute.before", {"command": "acme:go", "arguments": 'a "b c"'}, parts]
+    )
+    assert run["parts"][0]["text"] == "Go b c a $5 hi!`x`"

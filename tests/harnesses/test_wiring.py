@@ -116,13 +116,21 @@ def test_hand_written_hooks_keep_working_and_run_once(tmp_path):
     default = hook("${CLAUDE_PLUGIN_ROOT}/a", matcher="")
     files = {"plugin/hooks/hooks.json": default, "plugin/plugin.json": manifest(GATE, hooks=hook("b"))}
     wired = Wired(tmp_path, GATE, files=files).gen()
-    both = ["${CLAUDE_PLUGIN_ROOT}/a", "b"]
-    for target, commands in {"claude-code": ["b"], "codex": both, "copilot": both, "gemini": both}.items():
-        assert [entry["command"] for entry in wired.hooks(target, "SessionStart")] == commands
+    assert [entry["command"] for entry in wired.hooks("claude-code", "SessionStart")] == ["b"]
+    for target in ("codex", "copilot", "gemini"):
+        relayed = wired.json(f"plugin/runtime/hooks-{target}.json")["hooks"]
+        assert [entry["command"] for entry in relayed] == ["${CLAUDE_PLUGIN_ROOT}/a", "b"]
+        # A fraction makes Codex drop the file, and so does an empty matcher with Copilot.
+        assert [entry["timeout"] for entry in wired.hooks(target, "SessionStart")] == [
+            7000 if target == "gemini" else 7
+        ] * 2
         assert '"matcher": ""' not in wired.read(f"plugin/hooks/{target}.json")
-    first = wired.hooks("gemini", "SessionStart")[0]
-    assert (first["timeout"], first["env"]) == (1500, {"CLAUDE_PLUGIN_ROOT": "${extensionPath}"})
-    assert wired.hooks("codex", "SessionStart")[0]["timeout"] == 2  # a fraction makes it drop the file
+
+
+def test_a_hook_at_one_of_geminis_own_events_is_kept(tmp_path):
+    wired = Wired(tmp_path, files={"plugin/hooks/hooks.json": hook("${CLAUDE_PLUGIN_ROOT}/a", "BeforeTool")}).gen()
+    [kept] = wired.hooks("gemini", "BeforeTool")
+    assert (kept["timeout"], kept["env"]) == (1500, {"CLAUDE_PLUGIN_ROOT": "${extensionPath}"})
 
 
 def test_a_hand_written_hook_that_would_cost_a_harness_the_whole_file_is_left_out(tmp_path):
@@ -136,7 +144,7 @@ def test_hand_written_servers_reach_every_target(tmp_path):
     wired = Wired(tmp_path, files={"plugin/.mcp.json": {"mcpServers": {"db": SERVER}}})
     made = wiring(wired, ["claude-code", "codex", "gemini", "opencode"])
     assert list(made.manifests[CLAUDE]["mcpServers"]) == ["acme"]  # it reads the file as well
-    assert made.manifests[CODEX]["mcpServers"]["db"] == {"command": "node", "args": ["./db.js"], "cwd": "."}
+    assert json.loads(made.files["runtime/servers-codex.json"])["servers"] == {"db": SERVER}
     assert made.manifests[GEMINI]["mcpServers"]["db"]["args"] == ["${extensionPath}/db.js"]
     assert "${PLUGIN_ROOT}/db.js" in made.files["hooks/opencode.js"]
     path, line = asked(wired, ["copilot"])  # there the file hides all else

@@ -1,12 +1,16 @@
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from generator.bundle import scan
 from generator.harnesses import targets
 from generator.harnesses.verdict import BEST_EFFORT
 from generator.install import preflight
+from generator.install import preflight as preflight_module
+from tests.support.carried import carried
 from tests.support.wired import Wired, manifest, need, skill
 
 GATE = need("gate", "turn-end", "tests-pass", hard=True, tier="T1")
@@ -108,3 +112,32 @@ def test_other_definitions_are_loaded_and_checked(wired):
     wired.write({"defs/mine.toml": text.replace("loop_guard", "loopguard")})
     assert "loop_guard" in wired.run("preflight", "--target", "mine", "--targets-dir", "defs", code=2).stderr
     assert 'did you mean "codex"' in wired.run("preflight", "--target", "codx", code=2).stderr
+
+
+def test_every_part_is_listed_for_a_plugin_without_requirements(tmp_path):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]}}
+    files = {"commands/go.md": "Go.", "agents/a.md": "A.", "hooks/hooks.json": hooks, "output-styles/terse.md": "."}
+    wired = carried(tmp_path, files, mcpServers={"kb": {"command": "kb"}})
+    argv = ["preflight", "--target", "codex", "--assume-version", "0.177.4"]
+    parts = json.loads(wired.run(*argv, "--json").stdout)["parts"]
+    assert [(part["kind"], part["name"], part["reaches"], bool(part["lossage"])) for part in parts] == [
+        ("skill", "acme", "native", False),
+        ("command", "go", "converted", True),
+        ("agent", "a", "absent", True),
+        ("hook", "Stop", "absent", True),
+        ("server", "kb", "native", False),
+        ("output-style", "terse", "absent", True),
+    ]
+    assert ["agent", "a", "absent"] in [line.split()[:3] for line in wired.run(*argv).stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("windows", "holds"), [({}, []), ({"handlerWindows": "./one.cmd"}, ["claude-code", "opencode"])]
+)
+def test_on_windows_a_hard_gate_that_cannot_hold_is_refused(tmp_path, monkeypatch, windows, holds):
+    wired = Wired(tmp_path, need("gate", "tool-pre", hard=True, **windows), files={"plugin/one.cmd": "exit 0"}).gen()
+    bundle = scan.standalone(wired.plugin).bundle
+    monkeypatch.setattr("generator.install.preflight.sys", SimpleNamespace(platform="win32"))
+    reports = {name: preflight_module.report(bundle, targets.load(name), "1.0.0") for name in targets.names()}
+    assert [name for name, report in reports.items() if not report.refusals] == holds
+    assert "Windows" in reports["gemini"].refusals[0]

@@ -10,7 +10,7 @@ from generator.cli import output
 from generator.core.errors import InputError, SourceError
 from generator.harnesses import targets
 from generator.install import findings, preflight
-from generator.probe import claims, driver, plugin, sandbox, scenario
+from generator.probe import claims, driver, parts, plugin, sandbox, scenario
 
 _STYLES = {"passed": "green", "untried": "yellow", "failed": "bold red"}
 
@@ -42,4 +42,8 @@ def _measure(target: targets.Target, launch: driver.Driver) -> tuple[str, list[f
             raise SourceError(f"`{shlex.join(target.version)}` gave no version; install {target.title} on PATH")
         announce("installing a plugin in a scratch HOME")
         scratch.install(plugin.generate(scratch.folder / "the source", target), target)
-        return version, claims.compare(target, scenario.play(scratch, launch, target, announce))
+        results = claims.compare(target, scenario.play(scratch, launch, target, announce))
+        if launch.command or launch.command_prompt:
+            announce("a command, an agent, hand-written hooks and servers")
+            results += parts.measure(scratch, launch, target)
+        return version, results

@@ -1,0 +1,130 @@
+"""Hooks that were written for Claude Code, run as each other harness runs them."""
+
+import json
+
+import pytest
+
+from tests.support.carried import carried, part
+
+RELAYED = ["codex", "copilot", "gemini"]
+SHELL = {"codex": "Bash", "copilot": "Bash", "gemini": "run_shell_command"}
+RECORD = '{ cat; echo "$PWD"; echo "$CLAUDE_PROJECT_DIR"; } >> "$RECORDS/seen"'
+PATCH = "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: /b\n@@\n-old\n+newer\n*** End Patch"
+
+
+def hooked(folder, command, event="PreToolUse", matcher="", **entry):
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": command, **entry}]}
+    return carried(folder, {"hooks/hooks.json": {"hooks": {event: [group]}}})
+
+
+def call(wired, target, tool=None, inputs=None, **env):
+    payload = {"tool_name": tool or SHELL[target], "tool_input": inputs or {"command": "git push -f"}}
+    return wired.fire(target, "tool-pre", payload, **env)
+
+
+def seen(wired):
+    """The payloads that the hook got since this was last asked."""
+    record = wired.records / "seen"
+    lines = record.read_text().splitlines() if record.exists() else []
+    record.unlink(missing_ok=True)
+    assert set(lines[1::3] + lines[2::3]) <= {str(wired.work)}
+    return [json.loads(line) for line in lines[::3]]
+
+
+def printing(answer):
+    return f"echo '{json.dumps(answer)}'"
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("echo no >&2; exit 2", "no"),
+        ("exit 2", "gave no reason"),
+        (printing({"hookSpecificOutput": {"permissionDecision": "deny"}, "systemMessage": "no"}), "no"),
+        (printing({"decision": "block", "reason": "no"}), "no"),
+        (printing({"continue": False, "stopReason": "no"}), "no"),
+        (printing({"hookSpecificOutput": {"permissionDecision": "allow"}}), None),
+        ("echo oops >&2; exit 1", None),
+        ("no-such-program", None),
+    ],
+)
+def test_only_what_blocks_in_claude_code_blocks(tmp_path, command, reason):
+    wired = hooked(tmp_path, command)
+    for target in RELAYED:
+        answer = call(wired, target)
+        assert answer.code == 0 and (reason in answer.reason if reason else answer.reason is None)
+
+
+def test_a_hook_gets_claude_codes_names_in_the_projects_folder(tmp_path):
+    wired = hooked(tmp_path, RECORD, matcher="Write|Edit")
+    call(wired, "gemini", "write_file", {"file_path": "a", "content": "new"})
+    call(wired, "copilot", "Write", {"path": "a", "file_text": "new"})
+    call(wired, "codex", "apply_patch", {"command": PATCH})
+    call(wired, "gemini", "write_todos")
+    *writes, edit = seen(wired)
+    facts = [
+        (one["hook_event_name"], one["tool_name"], *map(one["tool_input"].get, ["file_path", "content"]))
+        for one in writes
+    ]
+    assert facts == [("PreToolUse", "Write", f"{wired.work}/a", "new")] * 3
+    assert [edit["tool_name"], *map(edit["tool_input"].get, ["file_path", "new_string"])] == ["Edit", "/b", "newer"]
+
+
+def test_a_matcher_finds_an_mcp_tool_a_verb_in_the_catalogue_and_the_harnesss_own_name(tmp_path):
+    wired = hooked(tmp_path, RECORD, matcher="^(mcp__plugin_acme_acme__drop|mcp__other__.*|apply_patch)$")
+    call(wired, "gemini", "mcp_acme_drop")
+    call(wired, "copilot", "acme-run_verb", {"verb": "drop", "arguments": {"all": True}})
+    call(wired, "copilot", "other-get")
+    call(wired, "codex", "apply_patch", {"command": "*** Add File: a"})
+    call(wired, "copilot", "acme-run_verb", {"verb": "list"})
+    names = [one["tool_name"] for one in seen(wired)]
+    assert names == [*["mcp__plugin_acme_acme__drop"] * 2, "mcp__other__get", "apply_patch"]
+
+
+def test_a_condition_and_a_list_of_arguments_are_honoured(tmp_path):
+    wired = hooked(
+        tmp_path, "sh", args=["-c", 'echo "$0" >&2; exit 2', "${CLAUDE_PLUGIN_ROOT}"], **{"if": "Bash(git push:*)"}
+    )
+    assert call(wired, "gemini", inputs={"command": "make &&  git  push"}).reason == str(wired.plugin)
+    assert call(wired, "gemini", inputs={"command": "git status"}).reason is None
+
+
+def test_a_rewritten_call_goes_back_under_the_harnesss_names(tmp_path):
+    wired = hooked(tmp_path, printing({"hookSpecificOutput": {"updatedInput": {"file_path": "/safe"}}}))
+    assert call(wired, "gemini", "write_file").reply["hookSpecificOutput"]["tool_input"] == {"file_path": "/safe"}
+    assert call(wired, "copilot", "Write").reply["hookSpecificOutput"]["updatedInput"] == {"path": "/safe"}
+    assert "/safe" in call(wired, "codex", "apply_patch", {"command": PATCH}).reason
+
+
+def test_where_the_user_cannot_be_asked_a_question_blocks(tmp_path):
+    wired = hooked(tmp_path, printing({"hookSpecificOutput": {"permissionDecision": "ask"}}))
+    assert [bool(call(wired, target).reason) for target in RELAYED] == [True, False, True]
+
+
+def test_a_timeout_blocks_only_a_hook_that_asks_for_that(tmp_path):
+    assert call(hooked(tmp_path / "open", "sleep 600", timeout=0.5), "gemini").reason is None
+    assert "timed out" in call(hooked(tmp_path / "closed", "sleep 600", timeout=1, onFailure="block"), "gemini").reason
+
+
+def test_a_stop_hook_that_always_blocks_is_told_so_and_is_overruled(tmp_path):
+    wired = hooked(tmp_path, f"{RECORD}; exit 2", "Stop")
+    assert [bool(wired.fire("gemini", "turn-end").reason) for _ in range(6)] == [True] * 5 + [False]
+    assert [one["stop_hook_active"] for one in seen(wired)] == [False] + [True] * 5
+    assert "cannot block" in part(wired, "opencode", "hook", "Stop").lossage
+
+
+def test_text_at_the_start_of_a_session_reaches_the_model(tmp_path):
+    wired = hooked(tmp_path, "echo Hello", "SessionStart", "startup|clear")
+    assert wired.fire("copilot", "session-start", {"source": "new"}).reply == {"additionalContext": "Hello"}
+    assert wired.fire("gemini", "session-start", {"source": "resume"}).reply == {}
+
+
+@pytest.mark.parametrize("target", ["codex", "copilot"])
+def test_without_python_a_hook_runs_as_it_is(tmp_path, target):
+    wired = hooked(tmp_path, printing({"decision": "block", "reason": "no"}) + " # a remark")
+    assert call(wired, target, PATH=str(wired.work)).reason == "no"
+
+
+def test_a_hook_that_was_written_for_the_harness_itself_is_left_alone(tmp_path):
+    files = {"run": "#!/bin/sh\n", "hooks/hooks.json": {"hooks": {"Stop": [{"hooks": [{"command": "./run"}]}]}}}
+    assert carried(tmp_path, files).hooks("copilot", "Stop") == [{"command": "./run"}]
