@@ -16,6 +16,11 @@ NESTED = frozenset(
 )
 NAMED = frozenset({"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"})
 SETS = frozenset({"required", "enum", "type", "anyOf", "oneOf", "allOf"})
+# What these mean depends on the keywords beside them.
+_CONTEXTUAL = frozenset(
+    {"additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "prefixItems"}
+    | {"if", "then", "else"}
+)
 
 
 class Shape(NamedTuple):
@@ -31,6 +36,37 @@ class Shape(NamedTuple):
             followed.add(ref)
             keywords = _keywords(self.refs[ref]) | {k: v for k, v in keywords.items() if k != "$ref"}
         return keywords
+
+    def merged(self, schema: Any) -> Json | None:
+        """Returns a schema's keywords with those of its `allOf`, or None if one set of keywords cannot say the same."""
+        parts, pending, seen = [], [schema], set()
+        while pending:
+            if id(part := pending.pop()) not in seen:
+                seen.add(id(part))
+                keywords = dict(self.resolve(part))
+                pending += keywords.pop("allOf", [])
+                parts.append(keywords)
+        rules = [part for part in parts if part.keys() - TEXT - {"default", "type", "required"}]
+        if len(rules) > 1 and any(part.keys() & _CONTEXTUAL for part in rules):
+            return None
+        whole: Json = {}
+        for key, value in (item for part in parts for item in part.items()):
+            held = whole.setdefault(key, value)
+            if held is value or key in TEXT:
+                continue
+            if key == "required":
+                whole[key] = held + value
+            elif key == "properties" and _agree(held, value):
+                whole[key] = held | value
+            elif spelling(held) != spelling(value):
+                return None
+        return whole
+
+
+def _agree(one: Any, other: Any) -> bool:
+    """Returns whether two objects give the same value for each key that both have."""
+    are_objects = isinstance(one, dict) and isinstance(other, dict)
+    return are_objects and all(spelling(one[key]) == spelling(other[key]) for key in one.keys() & other.keys())
 
 
 def rewrite(schema: Any, edit: Callable[[Json], Json]) -> Any:

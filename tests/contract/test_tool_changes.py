@@ -40,6 +40,31 @@ def test_a_change_is_judged_by_which_way_the_value_flows(old, new, as_input, as_
     assert changes(old, new, "outputSchema") == [(as_output, "t.a")]
 
 
+def test_a_tuple_is_compared_place_by_place():
+    old, new = (record(a={"prefixItems": [STRING, {"enum": values}]}) for values in ([1], [1, 2]))
+    assert (changes(old, new), changes(new, old)) == ([("additive", "t.a")], [("breaking", "t.a")])
+
+
+@pytest.mark.parametrize(
+    ("second", "forward", "back"),
+    [
+        (record(b=STRING), [("additive", "t")], [("additive", "t")]),
+        (record(b=STRING, c=STRING), [("additive", "t.c")], [("breaking", "t.c")]),
+        (record(["b"], b=STRING), [("breaking", "t.b")], [("additive", "t.b")]),
+    ],
+)
+def test_a_schema_that_is_split_with_all_of_is_compared_as_a_whole(second, forward, back):
+    whole = record(a=STRING, b=STRING)
+    split = {"allOf": [record(a=STRING), {"$ref": "#/$defs/B"}], "$defs": {"B": second}}
+    assert (changes(whole, split), changes(split, whole)) == (forward, back)
+
+
+def test_a_split_that_shuts_out_the_other_half_is_breaking():
+    closed = {"additionalProperties": False}
+    split = {"allOf": [record(a=STRING) | closed, record(b=STRING)]}
+    assert "breaking" in dict(changes(record(a=STRING, b=STRING) | closed, split))
+
+
 def test_a_property_called_description_is_structure():
     assert changes(record(description=STRING), record(description=NUMBER)) == [("breaking", "t.description")]
 
@@ -70,6 +95,9 @@ def test_definitions_that_double_at_each_level_are_compared_once_each():
         ({"readOnlyHint": True}, {}, "breaking"),
         ({"destructiveHint": False}, {"destructiveHint": True}, "breaking"),
         ({}, {"readOnlyHint": True}, "additive"),
+        ({"readOnlyHint": True, "destructiveHint": False}, {"readOnlyHint": True}, "additive"),
+        ({"readOnlyHint": True, "idempotentHint": True}, {"readOnlyHint": True, "idempotentHint": False}, "additive"),
+        ({"readOnlyHint": True, "openWorldHint": False}, {"readOnlyHint": True}, "breaking"),
         ({"title": "a"}, {"title": "b"}, "text"),
     ],
 )

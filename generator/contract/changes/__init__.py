@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import get_args
 
-from generator.contract.changes import entries, tools
+from generator.contract.changes import entries, servers, tools
 from generator.contract.model import CONTRACT, Change, Files, Impact
 from generator.core.values import Json, fingerprint, sha256
 
@@ -17,7 +17,7 @@ def structure(contract: Json) -> str:
     return fingerprint(
         {
             "entries": entries.structure(entries.entries(contract)),
-            "tools": {name: tools.structure(tool) for name, tool in _tools(contract).items()},
+            "tools": {name: tools.structure(tool) for name, tool in servers.tools_of(contract).items()},
             "api": {package: entry["hash"] for package, entry in contract["api"].items()},
         }
     )[7:23]
@@ -39,9 +39,13 @@ def between(old: Files, new: Files) -> list[Change]:
 
 def _between(old: Files, new: Files) -> Iterator[Change]:
     was, now = contract_in(old), contract_in(new)
-    yield from entries.compare(entries.entries(was), entries.entries(now))
+    captured = entries.captured_words(was, now)
+    for change in entries.compare(entries.entries(was), entries.entries(now)):
+        if change.kind == "verb" and change.name in captured and change.detail.startswith(("added", "aliases")):
+            change = change._replace(impact="breaking", detail=f"{change.detail}, but {captured[change.name]}")
+        yield change
+    yield from servers.compare(was, now)
     for kind, before, after in (
-        ("tool", _tools(was), _tools(now)),
         ("package", was["api"], now["api"]),
         ("script", was.get("scripts", {}), now.get("scripts", {})),
     ):
@@ -52,8 +56,6 @@ def _between(old: Files, new: Files) -> Iterator[Change]:
                 yield Change("text" if kind == "script" else "additive", kind, name, "added")
             elif kind == "package":
                 yield from _symbols(old(before[name]["symbols"]), new(after[name]["symbols"]), before[name]["hash"])
-            elif before[name] != after[name] and kind == "tool":
-                yield from tools.compare(name, before[name], after[name])
             elif before[name] != after[name]:
                 yield Change("text", kind, name, "help changed")
 
@@ -65,7 +67,3 @@ def _symbols(old: bytes | None, new: bytes | None, old_hash: str) -> Iterator[Ch
     if signatures(was) != old_hash:
         raise ValueError("the list of symbols is not the contract's")
     yield from compare(was, now)
-
-
-def _tools(contract: Json) -> dict[str, Json]:
-    return {f"{server}/{tool['name']}": tool for server, entry in contract["mcp"].items() for tool in entry["tools"]}

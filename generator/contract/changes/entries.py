@@ -1,18 +1,19 @@
-"""Says how verbs, flags, exit codes and requirements changed."""
+"""Says how verbs, flags, exit codes, requirements, prompts and resources changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from generator.contract.model import Change, Impact
+from generator.contract.model import Change
 from generator.core.schema import quoted
 from generator.core.values import Json
-from generator.runtime.verbs import Program
+from generator.runtime.verbs import Command, Program
 
-_TEXT = ("summary", "description", "metavar", "examples", "groups")
+_TEXT = ("summary", "description", "metavar", "examples", "groups", "title")
 # These fields name an entry or hold its parts, which are entries of their own.
 _PARTS = ("exit", "commands", "path", "positionals", "options", "required")
 _EFFECTS = ["read", "write", "spawn", "destructive", None]
 _TIERS = ["T1", "T2", "T3", "T4"]
+_DEFAULT_TIMEOUT = 60
 
 
 class Entry(NamedTuple):
@@ -27,7 +28,13 @@ class Entry(NamedTuple):
 def entries(contract: Json) -> dict[str, Entry]:
     programs = {f"cli {name}": _program(Program.from_json(name, entry)) for name, entry in contract["cli"].items()}
     requirements = {f"requires {r['id']}": Entry("requirement", r["id"], r) for r in contract.get("requirements", ())}
-    return programs | requirements
+    return programs | requirements | _offerings(contract["mcp"])
+
+
+def verbs(contract: Json) -> dict[str, Entry]:
+    """Returns the entry of each verb, under its words."""
+    parts = (part for entry in entries(contract).values() for part in entry.parts.values())
+    return {part.name: part for part in parts if part.kind == "verb"}
 
 
 def structure(by_key: dict[str, Entry]) -> Json:
@@ -42,7 +49,9 @@ def compare(old: dict[str, Entry], new: dict[str, Entry]) -> Iterator[Change]:
         kind, name, now, parts = new[key]
         if key not in old:
             detail = "added, required" if now.get("required") or now.get("hardRequired") else "added"
-            yield Change("breaking" if now.get("required") else "additive", kind, name, detail)
+            # A harness that cannot run a hard requirement's handler no longer takes the plugin.
+            breaks = now.get("required") or (now.get("hardRequired") and "handler" in now)
+            yield Change("breaking" if breaks else "additive", kind, name, detail)
         elif old[key] != new[key]:
             was = old[key].fields
             for field in sorted({*was, *now}):
@@ -51,8 +60,56 @@ def compare(old: dict[str, Entry], new: dict[str, Entry]) -> Iterator[Change]:
                     yield Change("text", kind, name, f"{field} changed")
                 elif before != after:
                     detail = f"{field}: {_shown(before)} -> {_shown(after)}"
-                    yield Change(_impact(field, before, after), kind, name, detail)
+                    yield Change("additive" if _is_safe(field, old[key], new[key]) else "breaking", kind, name, detail)
             yield from compare(old[key].parts, parts)
+
+
+def captured_words(old: Json, new: Json) -> dict[str, str]:
+    """Returns the verbs with a new word that a shorter verb took as its first argument, each with an explanation."""
+    captured = {}
+    for name in old["cli"].keys() & new["cli"].keys():
+        before, after = (Program.from_json(name, contract["cli"][name]) for contract in (old, new))
+        by_path = {tuple(command.path): command for command in before.commands}
+        known = {words for command in before.commands for words in _word_sequences(command)}
+        for command in after.commands:
+            for words in _word_sequences(command) - known:
+                if (shorter := by_path.get(words[:-1])) and (argument := _taker(shorter, command, words[-1])):
+                    captured[after.verb(command)] = f'"{words[-1]}" was a value of {before.verb(shorter)} <{argument}>'
+    return captured
+
+
+def _word_sequences(command: Command) -> set[tuple[str, ...]]:
+    """Returns the words that select the verb or one of its groups."""
+    path = command.path
+    return {(*path[:-1], alias) for alias in command.aliases} | {tuple(path[: n + 1]) for n in range(len(path))}
+
+
+def _taker(shorter: Command, longer: Command, word: str) -> str:
+    """Returns the name of the shorter verb's argument that took the word, and no longer comes before it, or ""."""
+    depth = len(shorter.path)
+    own = [positional for positional in shorter.positionals if positional.depth is None]
+    if not own or word.startswith("-") or any(positional.depth == depth for positional in longer.positionals):
+        return ""
+    return own[0].name if own[0].type == "string" and word in (own[0].choices or [word]) else ""
+
+
+def _offerings(servers: Json) -> dict[str, Entry]:
+    """Returns the prompts, resources and resource templates of MCP servers."""
+    listed = []
+    for server, entry in servers.items():
+        for prompt in entry.get("prompts", ()):
+            name = f"{server}/{prompt['name']}"
+            arguments = {
+                one["name"]: Entry("prompt argument", f"{name}.{one['name']}", one)
+                for one in prompt.get("arguments", ())
+            }
+            listed.append(Entry("prompt", name, _without(prompt, "arguments"), arguments))
+        for kind, key, address in (("resource", "resources", "uri"), ("template", "resourceTemplates", "uriTemplate")):
+            for one in entry.get(key, ()):
+                # A client asks for it by its address, so its name is only a label.
+                fields = _without(one, "name", "title") | {"title": [one.get("name"), one.get("title")]}
+                listed.append(Entry(kind, f"{server}/{one[address]}", fields))
+    return {f"{entry.kind} {entry.name}": entry for entry in listed}
 
 
 def _program(program: Program) -> Entry:
@@ -76,23 +133,36 @@ def _without(fields: Json, *keys: str) -> Json:
     return {key: value for key, value in fields.items() if key not in keys}
 
 
-def _impact(field: str, old: Any, new: Any) -> Impact:
-    """A change is additive when every call that worked still does the same."""
+def _is_safe(field: str, before: Entry, after: Entry) -> bool:
+    """Returns whether every call that worked still does the same after one field has changed."""
+    old: Any = before.fields.get(field)
+    new: Any = after.fields.get(field)
+    fold = str.casefold if after.fields.get("ignoreCase") else str
     match field:
-        case "choices":
-            safe = new is None or (old is not None and set(old) <= set(new))
+        case "choices" | "choicesAt":
+            slots = zip(_choices(before.fields, fold), _choices(after.fields, fold), strict=False)
+            safe = all(not now or (was and was <= now) for was, now in slots)
+        case "default":
+            safe = old is None or (isinstance(old, str) and isinstance(new, str) and fold(old) == fold(new))
+        case "timeout":
+            safe = (new or _DEFAULT_TIMEOUT) >= (old or _DEFAULT_TIMEOUT)
         case "aliases" | "env":
             safe = _listed(old) <= _listed(new)
         case "requires":
             safe = _listed(new) <= _listed(old)
         case "exclusive":
-            safe = all(any(set(group) <= set(wider) for wider in old or ()) for group in new or ())
-        case "required" | "hardRequired" | "loopGuardRequired" | "oneRequired":
+            rules = [set(group) for group in (*(old or ()), *before.fields.get("oneRequired", ()))]
+            groups = [set(group) - _new_parameters(before, after) for group in new or ()]
+            safe = all(len(group) < 2 or any(group <= wider for wider in rules) for group in groups)
+        case "oneRequired":
+            added = _new_parameters(before, after)
+            safe = all([name for name in group if name not in added] in (old or ()) for group in new or ())
+        case "required" | "hardRequired" | "loopGuardRequired":
             safe = not new
         case "tool":
             safe = old is False
         case (
-            "short" | "negation" | "default" | "multiple" | "stdin" | "ignoreCase" | "fallbackSkill" | "handlerWindows"
+            "short" | "negation" | "multiple" | "stdin" | "ignoreCase" | "mimeType" | "fallbackSkill" | "handlerWindows"
         ):
             safe = old is None
         case "minimum" | "maximum":
@@ -105,7 +175,20 @@ def _impact(field: str, old: Any, new: Any) -> Impact:
             safe = _TIERS.index(new) > _TIERS.index(old)
         case _:
             safe = field in ("handler", "syntax")
-    return "additive" if safe else "breaking"
+    return safe
+
+
+def _choices(fields: Json, fold: Callable[[str], str]) -> list[set[object]]:
+    """Returns the choices of each value of a parameter in turn. An empty set allows any value."""
+    count = fields["nargs"] if isinstance(fields.get("nargs"), int) else 1
+    slots = fields.get("choicesAt") or [fields.get("choices", ())] * count
+    return [{fold(choice) if isinstance(choice, str) else choice for choice in slot} for slot in slots]
+
+
+def _new_parameters(before: Entry, after: Entry) -> set[str]:
+    """Returns the names of the parameters that a verb has gained, which no earlier call can have given."""
+    gained = after.parts.keys() - before.parts.keys()
+    return {after.parts[key].fields.get("name", key.removeprefix("--")) for key in gained}
 
 
 def _listed(value: Any) -> set[str]:

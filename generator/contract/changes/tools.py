@@ -12,6 +12,7 @@ from generator.core.values import Json, table_at
 _SCHEMAS = {"inputSchema": "property", "outputSchema": "output"}
 # The value of each hint that a client may rely on. Leaving a hint out means the opposite.
 _PROMISES = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
+_OF_WRITES = ("destructiveHint", "idempotentHint")
 _FLOORS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains"}
 _CEILINGS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains"}
 _CHOICES = {"type", "enum"}
@@ -35,7 +36,8 @@ def compare(name: str, old: Json, new: Json) -> Iterator[Change]:
     yield from (Change("text", "tool", name, f"{key} changed") for key in was if was[key] != now[key])
     was, now = _hints(old), _hints(new)
     for hint in _differing(was, now):
-        broken = hint in _PROMISES and was.get(hint) is _PROMISES[hint]
+        is_moot = hint in _OF_WRITES and now.get("readOnlyHint") is True
+        broken = hint in _PROMISES and was.get(hint) is _PROMISES[hint] and not is_moot
         yield Change("breaking" if broken else "additive", "annotation", name, _transition(hint, was, now))
     for key, kind in _SCHEMAS.items():
         if key in old and key in new:
@@ -99,8 +101,10 @@ class _Walk:
                 yield from self._schemas(pair)
 
     def _schemas(self, pair: _Pair) -> Iterator[_Finding]:
-        old = {key: value for key, value in self._old.resolve(pair.old).items() if key not in pair.settled}
-        new = {key: value for key, value in self._new.resolve(pair.new).items() if key not in pair.settled}
+        old, new = self._old.merged(pair.old), self._new.merged(pair.new)
+        if old is None or new is None:
+            old, new = self._old.resolve(pair.old), self._new.resolve(pair.new)
+        old, new = ({key: value for key, value in side.items() if key not in pair.settled} for side in (old, new))
         before, after = (next((key for key in _UNIONS if key in side), None) for side in (old, new))
         if before and after:
             yield from self._union(pair, old.pop(before), new.pop(after))
@@ -117,7 +121,7 @@ class _Walk:
             # Under the other keywords a wider part need not make a wider whole.
             if key in _PARTS and isinstance(old[key], dict) and isinstance(new[key], dict):
                 self._pending.append(_Pair(pair.path + _PARTS[key], old.pop(key), new.pop(key)))
-            elif key == "allOf" and len(old[key]) == len(new[key]):
+            elif key in ("allOf", "prefixItems") and _are_as_long(old[key], new[key]):
                 self._pending.extend(_Pair(pair.path, *both) for both in zip(old.pop(key), new.pop(key), strict=True))
         for key in _differing(old, new):
             if key in TEXT:
@@ -173,6 +177,10 @@ class _Walk:
         if key in _FLOORS | _CEILINGS and isinstance(was, int | float) and isinstance(now, int | float):
             return self._narrower if (now > was) == (key in _FLOORS) else self._wider
         return "breaking"
+
+
+def _are_as_long(old: Any, new: Any) -> bool:
+    return isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
 
 
 def _likenesses(within: Shape, branch: Any) -> list[str]:

@@ -128,6 +128,8 @@ def _assignment(assignment: Assignment, writer: Writer, in_class: bool) -> Fact:
         fact["value"] = writer.value(value)
         if writer.word(annotation) == "Final":
             signature["value"] = fact["value"]
+        elif in_class and annotation and not assignment.on_self:
+            signature["value"] = "..."  # the value may change freely, but code relies on there being one
     if in_class and annotation and not (is_class_variable or assignment.on_self):
         fact["field"] = field | {"default": writer.value(value)} if value else field
     return fact

@@ -54,6 +54,8 @@ def usable_default(default: Any, parameter: Json) -> Any:
             return None
         if parameter["type"] == "string":
             value = str(value)
+            if parameter.get("ignoreCase"):
+                value = next((c for c in parameter.get("choices", ()) if c.casefold() == value.casefold()), value)
         elif isinstance(value, str) or (parameter["type"] == "integer" and not isinstance(value, int)):
             return None
         inside = parameter.get("minimum", value) <= value <= parameter.get("maximum", value)

@@ -1,13 +1,16 @@
 """Finds the symbols of an API that changed, whichever of its names each is described under."""
 
+import ast
 import builtins
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 
 from generator.contract.changes.api import report, signatures, stored
+from generator.contract.changes.api.subtypes import Types
 from generator.contract.model import Change
 
 Symbols = Mapping[str, Sequence[str]]
-"""Each public name's signature, and the hash of its text."""
+"""Each public name's signature, and the hash of its text. A third item marks the callback of a program's verb."""
 
 _ALIAS = "see "
 
@@ -45,12 +48,29 @@ def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]
             reasons = [signatures.addition(stored.parse(now), stored.parse(new_holder))]
         elif was.startswith("report ") and now.startswith("report "):
             reasons = list(report.differences(was, now))
+        elif _is_callback(new, name):
+            reasons = [(False, "changed, as the callback of a verb")] if was != now else []
         else:
-            was = stored.renamed(was, moved)
-            reasons = list(signatures.differences(stored.parse(was), stored.parse(now), _ancestors(new, name)))
+            types = signatures.Versions(_types(old, holder), _types(new, holder))
+            parsed = stored.parse(stored.renamed(was, moved)), stored.parse(now)
+            reasons = list(signatures.differences(*parsed, _ancestors(new, name), types))
         if reasons:
             detail = "; ".join(dict.fromkeys(reason for _, reason in reasons))
             yield Change("breaking" if any(breaks for breaks, _ in reasons) else "additive", "symbol", name, detail)
+
+
+def _is_callback(symbols: Symbols, name: str) -> bool:
+    """Return whether only a command-line framework calls a function. Its flags are compared in its place."""
+    return "callback" in symbols.get(_home(symbols, name), ())[2:]
+
+
+def _types(symbols: Symbols, holder: str) -> Types:
+    def alias(name: str) -> ast.expr | None:
+        lines = stored.parse(_signature(symbols, _home(symbols, name))).lines
+        meaning = lines[0].value if len(lines) == 1 and lines[0].keyword == "type" else None
+        return None if isinstance(meaning, ast.Call) else meaning  # NewType and namedtuple make types of their own
+
+    return Types(functools.partial(_ancestors, symbols), alias, holder)
 
 
 def _signature(symbols: Symbols, name: str) -> str:
