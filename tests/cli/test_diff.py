@@ -20,11 +20,11 @@ def flag(required=(), **keys):
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ({}, {"spec.json": spec("list", "add")}, ["additive verb acme add", "additive tool acme/acme_add"]),
-        ({}, {"spec.json": spec("add")}, ["breaking verb acme list", "breaking tool acme/acme_list"]),
+        ({}, {"spec.json": spec("list", "add")}, ["additive verb acme add"]),
+        ({}, {"spec.json": spec("add")}, ["breaking verb acme list"]),
         ({}, verb(summary="x"), ["text verb acme list"]),
         ({}, verb(effect="destructive"), ["breaking verb acme list"]),
-        ({}, flag(), ["additive flag acme list --f", "additive property acme/acme_list.f"]),
+        ({}, flag(), ["additive flag acme list --f"]),
         ({}, flag(["f"]), ["breaking flag acme list --f"]),
         (flag(["f"]), flag(), ["additive flag acme list --f"]),
         (flag(choices=["a"]), flag(choices=["a", "b"]), ["additive flag acme list --f"]),
@@ -52,7 +52,8 @@ def test_requirements_and_an_earlier_ref(repo):
         repo.commit()
     assert listed(repo) == []
     assert "breaking requirement g" in listed(repo, "HEAD~")
-    assert "additive requirement g" in listed(repo, "HEAD~2")
+    assert "breaking requirement g" in listed(repo, "HEAD~2")
+    assert "text file handlers/g.sh" in set(listed(repo, "HEAD~2")) - set(listed(repo, "HEAD~"))
 
 
 def test_the_forms_for_a_terminal_and_for_markdown(repo):

@@ -134,6 +134,9 @@ ADDITIVE = {
         f"_M = Literal{list(range(n))}\ndef f(a: _M): ..." for n in (400, 401)
     ),
     "a more abstract parameter": edit("def f(a: §[int]): ...", "list", "Sequence"),
+    "a click callback's parameters": edit("import click\n@click.command()\ndef go(§): ...", "a, b", "b, c, d"),
+    "a click callback that is gone": ("import click\nx = 1\n@click.command()\ndef go(): ...", "x = 1"),
+    "what only Python passes": edit("class C:\n def __exit__(self, a, b, c: §): ...", "object", "int"),
     "int to float": edit("def f(a: §): ...", "int", "float"),
     "an int beside a float": edit("def f(a: §float): ...", "int | ", ""),
     "a tuple to a Sequence": edit("def f(a: §): ...", "tuple[int, ...]", "Sequence[int]"),
@@ -299,7 +302,8 @@ def test_an_edit_is_classified(tmp_path, before, after, expected):
     assert before != after
     old, new = both(tmp_path, before, after)
     impacts = {change.impact for change in compare(old["symbols"], new["symbols"])}
-    worst = next((level for level in ("breaking", "additive") if level in impacts), "none" if old == new else "text")
+    is_same = all(old[key] == new[key] for key in ("symbols", "sections"))
+    worst = next((level for level in ("breaking", "additive") if level in impacts), "none" if is_same else "text")
     assert worst == expected, list(compare(old["symbols"], new["symbols"]))
     assert (structure(old["symbols"]) != structure(new["symbols"])) == (expected in ("additive", "breaking"))
 

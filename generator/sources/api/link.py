@@ -167,6 +167,7 @@ class _Linker:
         text_hash, summary, *details = fact.get("doc", _NO_DOC)
         self.symbols[public] = [self._stored(lines), text_hash]
         if "callback" in fact:
+            self.symbols[public].append("callback")  # so `diff` knows that its parameters have no callers
             return []  # nobody calls it from Python
         rows = [(depth, self._spelling.text(line, page), "" if index else summary) for index, line in enumerate(lines)]
         return rows + [(depth, "", detail) for detail in details]

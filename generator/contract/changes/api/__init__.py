@@ -43,7 +43,7 @@ def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]
             continue  # a new or removed class says it all
         was, now = was or _inherited(old, name), now or _inherited(new, name)
         if not now:
-            reasons = [(True, "removed")]
+            reasons = [(not _is_callback(old, name), "removed")]
         elif not was:
             reasons = [signatures.addition(stored.parse(now), stored.parse(new_holder))]
         elif was.startswith("report ") and now.startswith("report "):

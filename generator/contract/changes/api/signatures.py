@@ -10,6 +10,7 @@ from generator.contract.changes.api.subtypes import Subtypes, Types, union_membe
 Reason = tuple[bool, str]
 """Whether a difference can break a caller, and its description."""
 
+_CALLED_BY_PYTHON = ("__exit__", "__aexit__")
 _SAFE_TO_GAIN = {"deprecated", "ordered", "runtime_checkable", "overload", "setter", "deleter"}
 _SAFE_TO_LOSE = {"deprecated", "abstractmethod", "final", "frozen", "overload"}
 
@@ -86,7 +87,8 @@ def _line(old: Line, new: Line, types: Versions) -> Iterator[Reason]:
     if {old.keyword, new.keyword} <= {"def", "async def"}:
         if old.keyword != new.keyword:
             yield True, "is now async" if new.keyword == "async def" else "is no longer async"
-        yield from _call(old.parameters, new.parameters, types)
+        reasons = _call(old.parameters, new.parameters, types)
+        yield from ((breaks and new.name not in _CALLED_BY_PYTHON, reason) for breaks, reason in reasons)
         yield from _type("return type", old.annotation, new.annotation, types, accepts=False)
     elif old.keyword == new.keyword == "type":
         yield from _type("type", old.value, new.value, types, accepts=True)
