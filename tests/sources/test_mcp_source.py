@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 
 from generator.contract.changes.tools import compare
-from generator.core.errors import SourceError
+from generator.core.errors import InputError, SourceError
 from generator.core.values import json_text
 from generator.sources.mcp import client
 from generator.sources.mcp.listing import normalised
@@ -26,7 +26,7 @@ import socket, sys
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 
-server = MCPServer("real")
+server = MCPServer("real", instructions="Search first.\\n\\n    # Then add.")
 
 @server.tool()
 def add(a: int, b: int | None = None) -> int:
@@ -35,6 +35,18 @@ def add(a: int, b: int | None = None) -> int:
     Args:
         a: the first
     """
+
+@server.prompt()
+def review(path: str, tone: str = "kind") -> str:
+    """Review a file."""
+
+@server.resource("notes://index", mime_type="text/markdown")
+def index() -> str:
+    """Every note."""
+
+@server.resource("notes://note/{name}")
+def note(name: str) -> str:
+    """One note."""
 
 if sys.argv[1:]:
     app = getattr(server, sys.argv[1])()
@@ -86,6 +98,12 @@ def test_tools_that_only_a_capable_client_is_shown_are_listed(project):
 
 def test_a_server_with_only_prompts_has_no_tools(project):
     assert scripted(project, pages=[]) == []
+
+
+@pytest.mark.parametrize("unknown", ["exit", "ignore"])
+def test_a_server_that_claims_prompts_and_cannot_list_them_still_gives_its_tools(project, unknown):
+    claim = "offered['prompts'] = {}"
+    assert names(scripted(project, timeout=4, pages=[[tool("a")]], before=claim, unknown=unknown)) == ["a"]
 
 
 def test_neither_secrets_nor_this_machines_paths_are_recorded(project, monkeypatch):
@@ -163,9 +181,11 @@ def test_a_server_on_the_sdk_gives_the_same_tools_over_each_transport(project):
 
 
 @contextlib.contextmanager
-def answering(respond):
+def answering(respond, heard=None):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
+            if heard is not None:
+                heard.append(self.headers)
             status, body = respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -206,6 +226,84 @@ def test_an_http_failure_is_explained_without_the_addresss_secrets(project, stat
     with answering(lambda _: (status, "x" * size)) as host, pytest.raises(SourceError, match=said) as raised:
         read(project, url=f"http://user:hidden@{host}/mcp?key=hidden")
     assert "hidden" not in str(raised.value)
+
+
+def test_prompts_resources_and_instructions_reach_the_contract_and_the_page(project):
+    project.write({"real.py": SDK_SERVER, "plugin-gen.toml": '[mcp.real]\ncommand = ["python", "real.py"]\n'})
+    project.run("gen")
+    entry, page = project.contract["mcp"]["real"], project.reference("mcp.md")
+    arguments = [{"name": "path", "required": True}, {"name": "tone"}]
+    assert entry["prompts"] == [{"name": "review", "description": "Review a file.", "arguments": arguments}]
+    assert entry["instructions"] == "Search first.\n\n# Then add."
+    assert "```\nSearch first.\n\n# Then add.\n```" in page
+    assert "### real: prompts\n\n- `review` Review a file.\n  - `path`\n  - `tone?`\n" in page
+    assert "- `notes://index` (text/markdown) Every note.\n" in page
+    assert "- `notes://note/{name}` (text/plain) One note.\n" in page
+
+
+def offering(results, **hello):
+    """Answers as a server that has these results for its methods. A string stands for an error."""
+    hello |= {"protocolVersion": "2025-06-18", "serverInfo": {"name": "s", "version": "1"}}
+    results = {"initialize": hello | {"capabilities": {"prompts": {}, "resources": {}}}} | results
+
+    def respond(request):
+        result = results.get(request["method"])
+        error = {"code": -32603 if result else -32601, "message": result or "no such method"}
+        answer = {"result": result} if isinstance(result, dict) else {"error": error}
+        return (200, {"jsonrpc": "2.0", "id": request["id"], **answer}) if "id" in request else (202, "")
+
+    return respond
+
+
+def test_a_list_that_fails_is_named_and_the_others_are_kept(project):
+    templates = [{"uriTemplate": f"a://{name}/{{id}}", "name": name, "annotations": {"priority": 1}} for name in "zaz"]
+    results = {"resources/list": "no database", "resources/templates/list": {"resourceTemplates": templates}}
+    with answering(offering(results)) as host:
+        done = project.write({"plugin-gen.toml": f'[mcp.kb]\nurl = "http://{host}/mcp"\n'}).run("gen")
+    assert project.contract["mcp"]["kb"] == {
+        "tools": [],
+        "resourceTemplates": [{"uriTemplate": f"a://{name}/{{id}}", "name": name} for name in "az"],
+    }
+    assert "resources are left out, because it answered with error -32603: no database" in done.stdout + done.stderr
+
+
+HEADERS = {"Authorization": "Bearer ${KB_TOKEN}", "X-Api-Key": "written-key", "X-Format": "text/plain"}
+
+
+def test_headers_are_sent_and_no_secret_is_recorded(project, monkeypatch):
+    monkeypatch.setenv("KB_TOKEN", "made-up-token\n")
+    heard, prompts = [], {"prompts": [{"name": "a", "description": "For made-up-token"}]}
+    with answering(offering({"prompts/list": prompts}, instructions="written-key text/plain"), heard) as host:
+        entry = result_of(project.root, "mcp", "kb", url=f"http://{host}/mcp", headers=HEADERS)
+    assert {(one["Authorization"], one["X-Api-Key"]) for one in heard} == {("Bearer made-up-token", "written-key")}
+    assert (entry["instructions"], entry["prompts"][0]["description"]) == ("<X-Api-Key> text/plain", "For $KB_TOKEN")
+
+
+def test_a_headers_value_in_a_name_that_cannot_be_changed_is_an_error(project, monkeypatch):
+    monkeypatch.setenv("KB_TOKEN", "made-up-token")
+    respond = offering({"tools/list": {"tools": [tool("made-up-token")]}})
+    with answering(respond) as host, pytest.raises(SourceError, match="has a header's value in a tool's"):
+        read(project, url=f"http://{host}/mcp", headers=HEADERS)
+
+
+@pytest.mark.parametrize(
+    ("token", "said"),
+    [
+        ("made-up-token", r"refused \$KB_TOKEN"),
+        ("made-up\ntoken", "headers.Authorization: its value is not one line of ASCII"),
+        ("made-up-tökén", "headers.Authorization: its value is not one line of ASCII"),
+        (None, r"headers.Authorization: \$KB_TOKEN is not set"),
+    ],
+)
+def test_no_error_holds_a_headers_value(project, monkeypatch, token, said):
+    if token:
+        monkeypatch.setenv("KB_TOKEN", token)
+    with (
+        answering(offering({"initialize": f"refused {token} " * 100})) as host,
+        pytest.raises((InputError, SourceError), match=said) as raised,
+    ):
+        read(project, url=f"http://{host}/mcp", headers=HEADERS)
+    assert "made-" not in str(raised.value)
 
 
 def test_an_address_where_nothing_listens_is_an_error(project):

@@ -1,8 +1,8 @@
-"""Lists a server's tools through the official SDK, in either era of the protocol."""
+"""Lists what a server offers through the official SDK, in either era of the protocol."""
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -15,12 +15,12 @@ from pydantic import ValidationError
 from generator import __version__
 from generator.core.schema import key_path
 from generator.core.values import Json
-from generator.sources.mcp.listing import Unusable
+from generator.sources.mcp.listing import Answers, Unusable
 
 MAX_PAGES = 2000
 
 
-def list_tools(transport: AbstractAsyncContextManager[Any], timeout: float) -> list[Json]:
+def ask(transport: AbstractAsyncContextManager[Any], timeout: float) -> Answers:
     try:
         with _silenced():
             return anyio.run(_ask, transport, timeout)
@@ -38,18 +38,40 @@ def _silenced() -> Iterator[None]:
         yield
 
 
-async def _ask(transport: AbstractAsyncContextManager[Any], timeout: float) -> list[Json]:
+async def _ask(transport: AbstractAsyncContextManager[Any], timeout: float) -> Answers:
     with anyio.fail_after(timeout):
         async with transport as (read, write), _session(read, write) as session:
             await _connect(session)
-            return await _pages(session)
+            return await _answers(session, timeout)
+
+
+async def _answers(session: ClientSession, timeout: float) -> Answers:
+    offered = session.server_capabilities or types.ServerCapabilities()
+    lists = {"tools": await _pages(session.list_tools, "tools", is_optional=not offered.tools)}
+    failures = {}
+    for key, list_page, capability in (
+        ("prompts", session.list_prompts, offered.prompts),
+        ("resources", session.list_resources, offered.resources),
+        ("resourceTemplates", session.list_resource_templates, offered.resources),
+    ):
+        try:
+            with anyio.fail_after(timeout / 4):  # some servers never answer a method that they do not know
+                lists[key] = await _pages(list_page, key, is_optional=True) if capability else []
+        except TimeoutError:
+            failures[key] = f"did not list them in {timeout / 4:g} s, a quarter of `timeout`"
+        except ConnectionClosedError:
+            failures[key] = "closed the connection"
+        except (MCPError, ValidationError) as error:
+            # Listing resources often takes a database or an account, which the tools can be described without.
+            failures[key] = _explain(error, timeout)
+    return Answers(lists, session.instructions or "", failures)
 
 
 def _session(read: Any, write: Any) -> ClientSession:
     """Some tools are listed only for a client that can sample, elicit or give roots, so this one says it can."""
 
     async def decline(context: Any, params: Any) -> types.ErrorData:
-        return types.ErrorData(code=types.INVALID_REQUEST, message="plugin-gen only lists tools")
+        return types.ErrorData(code=types.INVALID_REQUEST, message="plugin-gen only lists what a server offers")
 
     async def no_roots(context: Any) -> types.ListRootsResult:
         return types.ListRootsResult(roots=[])
@@ -75,8 +97,9 @@ async def _connect(session: ClientSession) -> None:
             raise (error if error.code == types.UNSUPPORTED_PROTOCOL_VERSION else refusal) from None
 
 
-async def _pages(session: ClientSession) -> list[Json]:
-    tools: list[Json] = []
+async def _pages(list_page: Callable[..., Awaitable[Any]], key: str, is_optional: bool) -> list[Json]:
+    """Returns the items under `key` of every page. A server need not know the method of an optional list."""
+    items: list[Json] = []
     cursors: list[str | None] = []
     cursor: str | None = None
     while cursor not in cursors:
@@ -84,19 +107,16 @@ async def _pages(session: ClientSession) -> list[Json]:
             raise Unusable(f"lists more than the limit of {MAX_PAGES} pages; make the last page omit nextCursor")
         cursors.append(cursor)
         try:
-            page = await session.list_tools(
-                params=None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
-            )
+            page = await list_page(params=None if cursor is None else types.PaginatedRequestParams(cursor=cursor))
         except MCPError as error:
-            offered = session.server_capabilities and session.server_capabilities.tools
-            # A server may have only prompts or resources; an old one may end its list with an empty cursor.
-            has_none = error.code == types.METHOD_NOT_FOUND and not offered
+            # An old server may end its list with an empty cursor.
+            has_none = error.code == types.METHOD_NOT_FOUND and is_optional
             if has_none or (cursor == "" and error.code == types.INVALID_PARAMS):
                 break
             raise
-        tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
+        items += page.model_dump(mode="json", by_alias=True, exclude_none=True)[key]
         cursor = page.next_cursor
-    return tools
+    return items
 
 
 def _explain(error: BaseException, timeout: float) -> str:
@@ -110,8 +130,8 @@ def _explain(error: BaseException, timeout: float) -> str:
         case ConnectionClosedError():
             return "closed the connection before it listed its tools; run it by hand to see why"
         case MCPError():
-            return f"answered with error {error.code}: {error.message[:500]}; correct the server"
+            return f"answered with error {error.code}: {error.message}; correct the server"
         case ValidationError():
             first = error.errors()[0]
             return f"gave an answer that is not valid MCP: {key_path(first['loc'])}: {first['msg']}; correct the server"
-    return f"could not be asked: {str(error)[:500] or type(error).__name__}; check that it is running, and speaks MCP"
+    return f"could not be asked: {str(error) or type(error).__name__}; check that it is running, and speaks MCP"

@@ -1,19 +1,53 @@
-"""Makes a server's list of tools the same on every run, machine and Python."""
+"""Makes what a server lists the same on every run, machine and Python."""
 
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from generator.contract.shapes import SETS, rewrite, spelling
 from generator.core.values import Json
 from generator.runtime.strictjson import MAX_DEPTH, too_deep
 
 _KEPT = ("name", "title", "description", "inputSchema", "outputSchema", "annotations")
+_LABELS = ("name", "title", "description")
+# The keys that are kept from each other list, of which the first identifies an item. A size or a date is left out.
+_OFFERINGS = {
+    "prompts": (*_LABELS, "arguments"),
+    "resources": ("uri", *_LABELS, "mimeType"),
+    "resourceTemplates": ("uriTemplate", *_LABELS, "mimeType"),
+}
 
 
 class Unusable(Exception):
     """The server gave no list that can be recorded. The message completes a sentence about the server."""
+
+
+class Answers(NamedTuple):
+    lists: dict[str, list[Json]]
+    """Each list as the server gave it, under the protocol's key for it."""
+    instructions: str
+    failures: dict[str, str]
+    """Why each missing list could not be had."""
+
+
+def recorded(answers: Answers, scrub: Callable[[str], str]) -> Json:
+    """Returns the server's entry in the contract, which has no key for what the server lacks, apart from `tools`."""
+    entry: Json = {"instructions": _dedent(scrub(answers.instructions))}
+    for key, kept in _OFFERINGS.items():
+        items = sorted((_offering(item, kept, scrub) for item in answers.lists.get(key, ())), key=spelling)
+        by_identity = {item.get(kept[0], ""): item for item in items}
+        entry[key] = [{kept[0]: identity} | by_identity[identity] for identity in sorted(by_identity)]
+    return {"tools": normalised(answers.lists["tools"], scrub)} | {key: part for key, part in entry.items() if part}
+
+
+def _offering(item: Json, kept: Iterable[str], scrub: Callable[[str], str]) -> Json:
+    fields = _dedented({key: _value(item[key], scrub) for key in kept if item.get(key)})
+    if "arguments" in fields:
+        # Their order stays, since a harness fills them in from the words after a prompt's name.
+        arguments = (_offering(one, (*_LABELS, "required"), str) for one in fields["arguments"])
+        fields["arguments"] = [{"name": ""} | one for one in arguments]
+    return fields
 
 
 def normalised(tools: Iterable[Json], scrub: Callable[[str], str]) -> list[Json]:
@@ -45,11 +79,14 @@ def _value(value: Any, scrub: Callable[[str], str]) -> Any:
 
 
 def _dedented(keywords: Json) -> Json:
-    """Python 3.13 dedents docstrings, and 3.11 does not."""
     if isinstance(text := keywords.get("description"), str):
-        lines = (line.rstrip() for line in text.splitlines())
-        keywords["description"] = inspect.cleandoc("\n".join(lines)).strip()
+        keywords["description"] = _dedent(text)
     return keywords
+
+
+def _dedent(text: str) -> str:
+    """Python 3.13 dedents docstrings, and 3.11 does not."""
+    return inspect.cleandoc("\n".join(line.rstrip() for line in text.splitlines())).strip()
 
 
 def _ordered(keywords: Json) -> Json:

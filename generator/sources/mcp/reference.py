@@ -27,7 +27,34 @@ class Tool(NamedTuple):
 
 def page_values(servers: Mapping[str, Json]) -> Json:
     """Returns the template's variables. `servers` is also promised to users' own templates."""
-    return {"servers": servers, "sections": {name: list(map(_tool, entry["tools"])) for name, entry in servers.items()}}
+    return {
+        "servers": servers,
+        "sections": {name: list(map(_tool, entry["tools"])) for name, entry in servers.items()},
+        "offerings": {name: _offerings(entry) for name, entry in servers.items()},
+    }
+
+
+def _offerings(server: Json) -> dict[str, list[str]]:
+    """Returns the lines of a Markdown list for each other kind of thing that a server has, under its title."""
+    lists = {
+        "prompts": [row for prompt in server.get("prompts", ()) for row in _prompt(prompt)],
+        "resources": [_offering(one["uri"], one) for one in server.get("resources", ())],
+        "resource templates": [_offering(one["uriTemplate"], one) for one in server.get("resourceTemplates", ())],
+    }
+    return {title: rows for title, rows in lists.items() if rows}
+
+
+def _prompt(prompt: Json) -> Iterator[str]:
+    yield _offering(prompt["name"], prompt)
+    for argument in prompt.get("arguments", ()):
+        yield "  " + _offering(argument["name"] + ("" if argument.get("required") else "?"), argument)
+
+
+def _offering(label: str, item: Json) -> str:
+    name = item.get("name", "")
+    text = item.get("description") or item.get("title") or ("" if name in label else name)
+    media = f"({line(item['mimeType'])})" if "mimeType" in item else ""
+    return " ".join(filter(None, ["-", code(label), media, line(text)]))
 
 
 def _tool(tool: Json) -> Tool:

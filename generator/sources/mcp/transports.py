@@ -5,7 +5,7 @@ import contextlib
 import io
 import queue
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 
 import anyio
@@ -87,13 +87,14 @@ def _messages(pipe: Any) -> Iterator[SessionMessage | Unusable]:
 
 
 @contextlib.asynccontextmanager
-async def http(url: str) -> AsyncIterator[Any]:
+async def http(url: str, headers: Mapping[str, str]) -> AsyncIterator[Any]:
     """Connect by Streamable HTTP, or by the older HTTP+SSE where that is what the address serves."""
     meter = _Meter()
 
     def connect(*_: object, **__: object) -> httpx2.AsyncClient:
-        plain = {"Accept-Encoding": "identity"}  # so that the cap counts what is kept
-        return httpx2.AsyncClient(headers=plain, timeout=None, event_hooks={"response": [meter.watch]})
+        sent = httpx2.Headers(headers)
+        sent["Accept-Encoding"] = "identity"  # so that the cap counts what is kept
+        return httpx2.AsyncClient(headers=sent, timeout=None, event_hooks={"response": [meter.watch]})
 
     try:
         async with connect() as client:
@@ -110,7 +111,7 @@ async def http(url: str) -> AsyncIterator[Any]:
         if meter.size > MAX_BYTES:
             raise Unusable(_FLOOD) from None
         if meter.status > 400:
-            raise Unusable(f"answered HTTP {meter.status}; check the address, and that it needs no sign-in") from None
+            raise Unusable(f"answered HTTP {meter.status}; check the address, and any `headers` it needs") from None
         raise
 
 
