@@ -35,5 +35,6 @@ def assert_fresh(start: str | os.PathLike[str] = ".", *, base: str | None = None
     __tracebackhide__ = True  # for pytest
     cache = Cache()
     plan = steps.run(config.find(Path(start), cache), cache, steps.Options(checking=True, base=base))
-    if plan.stale:
-        raise AssertionError("\n".join(text for text, _ in report.stale(plan, base)))
+    if plan.stale or plan.faults:
+        lines = [text for text, _ in report.stale(plan, base)] if plan.stale else []
+        raise AssertionError("\n".join([*lines, *map(str, plan.faults)]))

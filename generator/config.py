@@ -1,4 +1,4 @@
-"""Finds and reads the configuration: a project, and the settings and sources of its plugin."""
+"""Finds and reads the configuration: a project, and the settings and sources of its plugins."""
 
 import json
 import posixpath
@@ -82,18 +82,24 @@ class Plugin(NamedTuple):
     folder: str = "plugin"
     sources: Sequence[Source] = ()
     targets: Sequence[str] = ("claude-code",)
+    """In a marketplace, none stands for the harnesses that the plugin is already made for."""
     python: str | None = None
     templates: str | None = None
     base: str | None = None
     breaking: Literal["minor", "major"] = "minor"
     tools: Literal["auto", "verbs", "catalogue", "none"] = "auto"
+    bump: Literal["commit", "release"] = "commit"
     exclude: Sequence[str] = ()
     """Patterns that are relative to the plugin's folder."""
+    versions: Sequence[str] = ()
 
 
 class Project(NamedTuple):
     file: Path
     plugin: Plugin = Plugin()
+    """The project's one plugin, or in a marketplace the settings of each that has no table of its own."""
+    marketplace: bool = False
+    plugins: Mapping[str, Plugin] = {}
 
     @property
     def root(self) -> Path:
@@ -131,7 +137,16 @@ def _parse(file: Path, data: bytes | None, cache: Cache) -> Project | None:
         return None
     text = decode(data, file)
     table = cache.remember(["config", file.name, text], lambda: _validated_table(file, text))
-    return None if table is None else Project(file, _plugin(table))
+    if table is None:
+        return None
+    shared = {"targets": [], **table} if table.get("marketplace") else table
+    own = {name: _plugin(_over(inner, shared)) for name, inner in table.get("plugins", {}).items()}
+    return Project(file, _plugin(shared), table.get("marketplace", False), own)
+
+
+def _over(own: Json, shared: Json) -> Json:
+    """A plugin's own keys replace the shared ones, and its sources join them."""
+    return shared | own | {kind: shared.get(kind, {}) | own.get(kind, {}) for kind in SOURCE_TYPES}
 
 
 def _plugin(table: Json) -> Plugin:

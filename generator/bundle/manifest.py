@@ -27,6 +27,8 @@ class Record(NamedTuple):
     """Whether the version came from a base ref, and so stands for a whole branch."""
     entry: str | None = None
     """The hash of the marketplace entry, with which a folder's digest can be checked away from its project."""
+    parts: str | None = None
+    """A summary of the plugin's parts. The first release did not record one."""
 
     @property
     def by_hand(self) -> bool:
@@ -46,6 +48,7 @@ def record(manifest: Json) -> Record:
         fields.get("raised"),
         "based" in fields,
         fields.get("entry"),
+        fields.get("parts"),
     )
 
 
@@ -53,6 +56,11 @@ def in_order(paths: Iterable[str]) -> list[str]:
     """The manifests among a plugin's paths. The first that gen did not write is the authored manifest."""
     manifests = filter(re.compile(PATHS).fullmatch, paths)
     return sorted(manifests, key=lambda path: ((*PREFERRED, path).index(path), not path.startswith("."), path))
+
+
+def folder_of(path: str) -> str:
+    """The folder of the plugin whose manifest this is."""
+    return re.sub(f"(?:^|/)(?:{PATHS})$", "", path) or "."
 
 
 def stored(data: bytes | None) -> Json:
@@ -78,6 +86,7 @@ def record_place(manifest: Json) -> Sequence[str]:
 def record_values(new: Record) -> dict[str, str]:
     """The keys that store a record at `record_place`."""
     fields = {"version": new.recorded, "structure": new.structure, "entry": new.entry, "raised": new.raised}
+    fields["parts"] = new.parts
     # Without its dots, the recorded version survives a search and replace of the real one.
     words = [f"{key}={value.replace('.', '_')}" for key, value in fields.items() if value]
     return {"digest": new.digest or "", "pluginGen": " ".join([*words, "based"] if new.based else words)}

@@ -1,6 +1,6 @@
 """Finds the marketplace files of a repository, and the entries in them that offer a plugin."""
 
-import posixpath
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from generator.bundle.statements import Documents, Place, local_source
 from generator.core.values import Json, table_at
+from generator.system.tree import Tree
 
 CLAUDE = ".claude-plugin/marketplace.json"
 PATHS = r"(?:\.[\w-]*plugin/|\.agents/plugins/|\.github/plugin/)[\w-]*marketplace\.json"
@@ -22,31 +23,50 @@ class Entry(NamedTuple):
     """The plugin's folder, or None if it is kept in another repository."""
     values: Json
 
+    @property
+    def name(self) -> str:
+        return str(self.place.entry)
+
+
+def roots(tree: Tree, folder: str) -> list[str]:
+    """Each folder at or under this one that has a marketplace file, the outermost first."""
+    paths = (path for path in tree.under(folder) if path.endswith("marketplace.json"))
+    matches = (re.fullmatch(f"(?:(.*)/)?{PATHS}", path) for path in paths)
+    return sorted({folder, *(match[1] or "." for match in matches if match)}, key=lambda root: (root != folder, root))
+
+
+def files(tree: Tree, root: str) -> list[str]:
+    """The marketplace files with this root. Claude Code's comes first, and one that is linked twice comes once."""
+    named = sorted((name != CLAUDE, name, real) for name, real in tree.hidden_files(root))
+    return list(dict.fromkeys(real for _, name, real in named if re.fullmatch(PATHS, name)))
+
 
 def entries(documents: Documents, root: str) -> Iterator[Entry]:
-    """The entries of every marketplace file whose root is this folder."""
-    tree, prefix = documents.tree, f"{root}/".removeprefix("./")
-    hidden = {prefix + path.removeprefix(prefix).partition("/")[0] for path in tree.starting_with(f"{prefix}.")}
-    files = (file for folder in hidden for file in tree.follow(folder))
-    # Claude Code's comes first. One file may be linked into the places of several harnesses.
-    named = sorted((name != prefix + CLAUDE, name, real) for name, real in files)
-    for file in dict.fromkeys(real for _, name, real in named if re.fullmatch(PATHS, name.removeprefix(prefix))):
-        document = documents[file]
-        base = str(table_at(document.values, "metadata").get("pluginRoot", "."))
-        for name, (_, values) in document.entries.items():
+    tree = documents.tree
+    for file in files(tree, root):
+        base = str(table_at(documents[file].values, "metadata").get("pluginRoot", "."))
+        for name, (_, values) in documents[file].entries.items():
             folder = source = local_source(values)
             if source is not None:
                 # A source may be written from the marketplace's root, or from its pluginRoot.
-                choices = [tree.resolve(posixpath.join(root, start, source)) for start in (".", base)]
+                choices = [tree.resolve(f"{root}/{start}/{source}") for start in dict.fromkeys((".", base))]
                 folder = next(filter(tree.under, choices if source.startswith("./") else choices[::-1]), choices[0])
             yield Entry(Place(file, name), root, folder, values)
 
 
 def offering(documents: Documents, folder: str, name: str) -> list[Entry]:
-    """The entries for one plugin, in the nearest marketplace at or above its folder that has any."""
-    for root in (folder, *map(str, PurePosixPath(folder).parents)):
-        listed = list(entries(documents, root))
-        # An entry that names a remote copy of the plugin still states its version.
-        if own := [entry for entry in listed if entry.place.entry == name and entry.folder in (None, folder)]:
-            return own
-    return []
+    """The entries for a plugin's folder, in the marketplaces at and above it, the nearest first.
+
+    Where there is none, an entry of its name that points at a remote copy still states its version.
+    """
+    above = [_by_folder(documents, root) for root in (folder, *map(str, PurePosixPath(folder).parents))]
+    local = [entry for index in above for entry in index.get(folder, ())]
+    return local or [entry for index in above for entry in index.get(None, ()) if entry.name == name]
+
+
+@functools.lru_cache(64)
+def _by_folder(documents: Documents, root: str) -> dict[str | None, list[Entry]]:
+    index: dict[str | None, list[Entry]] = {}
+    for entry in entries(documents, root):
+        index.setdefault(entry.folder, []).append(entry)
+    return index

@@ -1,17 +1,20 @@
 """Lists the files that a plugin ships, and hashes them."""
 
+import json
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from generator.bundle import digest, marketplaces
+from generator.bundle import digest, marketplaces, parts
 from generator.bundle.model import Shipped
+from generator.core import globs
 from generator.core.documents import CONFLICT
 from generator.core.errors import InputError
 from generator.core.marks import is_generated, marked_as
+from generator.core.values import Json
 from generator.system.cache import Cache
 from generator.system.checkout import SETTINGS_FILE
 from generator.system.files import TEMPORARY
@@ -39,17 +42,18 @@ class File(NamedTuple):
         return Shipped(self.digest, self.executable and not self.generated)
 
 
-def listing(tree: Tree, folder: str, boundary: str) -> dict[str, str]:
+def listing(tree: Tree, folder: str, boundary: str, inner: Sequence[str]) -> dict[str, str]:
     """Each shipped path, with its path in the tree. A link to a folder is listed too, beside what it leads to.
 
-    Links may lead anywhere within `boundary`, the folder that a harness fetches.
+    Links may lead anywhere within `boundary`, the folder that a harness fetches. The `inner` folders are left out.
     """
     prefix = f"{folder}/".removeprefix("./")
+    others = tuple(f"{other}/" for other in inner)
     for path in tree.absent:
-        if path.startswith(prefix):
+        if path.startswith(prefix) and not f"{path}/".startswith(others):
             remedy = "widen the sparse checkout or update the submodule"
             raise InputError.at(tree.top / path, f"ships, but is not checked out; {remedy}")
-    origins = {path: path for path in tree.under(folder)}
+    origins = {path: path for path in tree.under(folder) if not path.startswith(others)}
     for link in [path for path in origins if tree.modes[path] == LINK]:
         target = tree.resolve(link)
         if os.path.isabs(target) or ".." in target.split("/") or not PurePosixPath(target).is_relative_to(boundary):
@@ -66,6 +70,20 @@ def listing(tree: Tree, folder: str, boundary: str) -> dict[str, str]:
         for name, origin in names
         if not is_left_out(name) and (tree.is_tracked(origin) or not re.search(_LOCAL, name))
     }
+
+
+def named_by(entry: Json, listed: Mapping[str, str], tree: Tree) -> dict[str, str]:
+    """In a shared folder, the files that an entry lists, and the folders that its hooks and servers start from."""
+    values = [entry[key] for key in parts.KEYS if key in entry]
+    paths = [
+        item for value in values for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+    ]
+    if not values:
+        return dict(listed)
+    configs = (tree.read(listed[name]) for name in map(posixpath.normpath, paths) if name in listed)
+    text = b" ".join([json.dumps(entry).encode(), *configs]).decode(errors="replace")
+    is_named = globs.matcher([*paths, *re.findall(r'PLUGIN_ROOT\}?(?:\\?")?/([\w.@-]+)', text)])
+    return {name: origin for name, origin in listed.items() if is_named(name)}
 
 
 def hashed(tree: Tree, folder: str, origins: Mapping[str, str], cache: Cache) -> dict[str, File]:

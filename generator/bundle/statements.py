@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,6 +26,8 @@ class Place(NamedTuple):
     """Its path in the tree."""
     entry: str | None = None
     """The entry's name."""
+    keys: tuple[str | int, ...] = ("version",)
+    """Where in the object the version is."""
 
 
 class Setting(NamedTuple):
@@ -100,6 +103,10 @@ class Documents:
             self._parsed[path] = self.parse(path, self.tree.read(path))
         return self._parsed[path]
 
+    def version_at(self, place: Place) -> str | None:
+        stated = value_at(self[place.file].object(place.entry), place.keys)
+        return None if stated is None else str(stated)
+
     def parse(self, path: str, data: bytes) -> Document:
         """The document at a path, from any copy of its content."""
         file = self.tree.top / path
@@ -109,7 +116,7 @@ class Documents:
         with contextlib.suppress(InputError):
             ours, theirs = sides = [Document(file, side) for side in sides_of(text)]
             # Once both sides state the same versions, whatever else differs is a real conflict.
-            same_versions = list(_versions(ours))
+            same_versions = list(_versions(ours, theirs))
             theirs = Document(file, theirs.edited(same_versions))
             if ours.values == theirs.values:
                 return Document(file, ours.text, sides)
@@ -142,16 +149,29 @@ def local_source(entry: Json) -> str | None:
     """The folder that a marketplace entry names, or None if its plugin is kept in another repository."""
     source = entry.get("source")
     if isinstance(source, dict):
-        source = source.get("path") if source.get("source") == "local" else source.get("url")
-        return source if isinstance(source, str) and not re.match(r"[\w.@+-]+:|[\w-]+/[\w.-]+\.git$", source) else None
+        is_here = source.get("source") == "local" or str(source.get("url")).startswith(".")
+        source = posixpath.join(str(source.get("url", "")), str(source.get("path", ""))) if is_here else None
     return source if isinstance(source, str) and ":" not in source else None
 
 
-def _versions(document: Document) -> Iterator[Setting]:
-    """All that a document says about the versions of this repository's plugins."""
+def _versions(document: Document, other: Document) -> Iterator[Setting]:
+    """All that one side of a conflict says about the versions of this repository's plugins."""
     local = [name for name, (_, entry) in document.entries.items() if local_source(entry) or "source" not in entry]
     for entry in (None, *local):
         holder = document.object(entry)
         for setting in recording(entry, holder, manifest.record(holder)):
             if isinstance(value := value_at(holder, setting.keys), str):
                 yield setting._replace(value=value)
+    # A file such as server.json repeats its version further down.
+    versions = document.values.get("version"), other.values.get("version")
+    for keys in version_keys(document.values, versions[0]):
+        if value_at(other.values, keys) == versions[1]:
+            yield Setting(None, keys, str(versions[0]))
+
+
+def version_keys(value: Any, version: object, keys: tuple[str | int, ...] = ()) -> Iterator[tuple[str | int, ...]]:
+    """The path to each key called "version" that has this value."""
+    if keys[-1:] == ("version",) and value == version:
+        yield keys
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from version_keys(inner, version, (*keys, key))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from generator.contract.model import Change
 from generator.core.documents import relative
-from generator.core.errors import shown
+from generator.core.errors import Message, shown
 from generator.core.values import Json
 from generator.pipeline.plan import Plan, PluginPlan
 from generator.system.files import Edit
@@ -27,29 +27,47 @@ def described(change: Change) -> str:
     return f"{change.kind} {change.name}: {change.detail}"
 
 
+def notices(plan: Plan) -> list[Message]:
+    return list(dict.fromkeys([*plan.notices, *(notice for plugin in plan.plugins for notice in plugin.notices)]))
+
+
+def title(plugin: PluginPlan, plan: Plan) -> str:
+    """The plugin's name, with its folder if another has that name too."""
+    return plugin.name + (f" ({plugin.content.scan.location.folder})" if plugin.name in plan.repeated_names else "")
+
+
 def as_json(plan: Plan) -> Json:
-    (plugin,) = plan.plugins
+    if not plan.run.project.marketplace and plan.plugins:
+        return plugin_json(plan, plan.plugins[0])
+    plugins = [plugin_json(plan, plugin) for plugin in plan.plugins if plugin.stale or plugin.faults]
+    return {"fresh": not plugins, "plugins": plugins, "notices": list(map(str, notices(plan)))}
+
+
+def plugin_json(plan: Plan, plugin: PluginPlan) -> Json:
     root = plan.run.project.root
     return {
         "plugin": plugin.name,
-        "fresh": not plugin.stale,
+        "folder": relative(plugin.content.scan.bundle.folder, root),
+        "fresh": not (plugin.stale or plugin.faults),
         "version": plugin.decision.record.version,
-        "previousVersion": plugin.content.scan.record.version,
+        "previousVersion": plugin.previous,
         "digest": plugin.decision.record.digest,
         "files": [{"path": relative(file, root), "state": state} for file, state in _files(plan, plugin)],
         "changes": [change._asdict() for change in plugin.decision.changes()] if plugin.stale else [],
+        "faults": list(map(str, plugin.faults)),
         "notices": list(map(str, plugin.notices)),
     }
 
 
 def fresh(plan: Plan) -> Line:
-    (plugin,) = plan.plugins
-    return f"{plugin.name} {plugin.decision.record.version} is up to date", "green"
+    if len(plan.plugins) != 1:
+        return f"{len(plan.plugins)} plugins are up to date", "green"
+    return f"{plan.plugins[0].name} {plan.plugins[0].decision.record.version} is up to date", "green"
 
 
 def generated(plan: Plan) -> Iterator[Line]:
     for plugin in (plugin for plugin in plan.plugins if plugin.stale):
-        yield from _move(plugin)
+        yield from _move(plugin, plan)
         done = [
             f"  {'removed' if state == 'obsolete' else 'wrote'} {shown(file)}" for file, state in _files(plan, plugin)
         ]
@@ -58,10 +76,10 @@ def generated(plan: Plan) -> Iterator[Line]:
 
 def stale(plan: Plan, base: str | None) -> Iterator[Line]:
     for plugin in (plugin for plugin in plan.plugins if plugin.stale):
-        yield f"{plugin.name} is stale:", "bold red"
+        yield f"{title(plugin, plan)} is stale:", "bold red"
         listed = [f"  {state} {shown(file)}" for file, state in _files(plan, plugin)]
         yield from ((line, "") for line in _some(listed, MAX_FILES))
-        yield from _move(plugin)
+        yield from _move(plugin, plan)
     changed = [edit for edit in plan.edits(plan.run.tree.get) if edit.before and edit.after]
     changed.sort(key=lambda edit: not edit.path.endswith(".md"))  # pages read better than JSON
     for edit in changed[:MAX_DIFFS]:
@@ -89,12 +107,17 @@ def _files(plan: Plan, plugin: PluginPlan) -> Iterator[tuple[Path, str]]:
 def _repair(plan: Plan, base: str | None) -> str:
     root = plan.run.project.root
     elsewhere = [] if Path.cwd().is_relative_to(root) else ["-C", shown(root)]
-    return shlex.join(["plugin-gen", "gen", *(["--base", base] if base else []), *elsewhere])
+    awaited = any(plugin.content.plugin.bump == "release" and plugin.settings for plugin in plan.plugins)
+    return shlex.join(
+        ["plugin-gen", "release" if awaited else "gen", *(["--base", base] if base and not awaited else []), *elsewhere]
+    )
 
 
-def _move(plugin: PluginPlan) -> Iterator[Line]:
+def _move(plugin: PluginPlan, plan: Plan) -> Iterator[Line]:
     old, new = plugin.decision.before, plugin.decision.record
-    if old.digest is None:
+    if plugin.decision.waits:
+        why = "regenerated; the version waits for a release"
+    elif old.digest is None:
         why = "digest recorded"
     elif new.raised == new.version != old.recorded:
         why = "raised by hand in " + next(
@@ -103,8 +126,13 @@ def _move(plugin: PluginPlan) -> Iterator[Line]:
     elif old.digest == new.digest:
         why = "same content" if old.version == new.version else "the content is the same, but that number cannot stand"
     else:
-        why = "text changed" if old.structure == new.structure else "structure changed"
-    yield f"{plugin.name} {' -> '.join(dict.fromkeys([old.version, new.version]))} ({why})", "bold"
+        is_same = old.structure == new.structure and old.parts in (None, new.parts)
+        why = (
+            "text changed"
+            if is_same and all(c.impact == "text" for c in plugin.decision.changes())
+            else "structure changed"
+        )
+    yield f"{title(plugin, plan)} {' -> '.join(dict.fromkeys([plugin.previous, new.version]))} ({why})", "bold"
     changes = plugin.decision.changes()
     # The tools that follow the verbs would say each thing again.
     own = [change for change in changes if not change.name.startswith(f"{plugin.content.built.server}/")]

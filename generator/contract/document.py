@@ -46,6 +46,12 @@ def without_effect(tools: Sequence[Derived]) -> Iterator[str]:
         yield f"no effect is declared for {verbs} of {name}, so harnesses assume the worst; see cli.{name}.verbs"
 
 
+def without_sums(contract: Json) -> Json:
+    """The contract without each package's hash, a line on which any two branches that change its API would conflict."""
+    api = {name: {key: entry[key] for key in entry if key != "hash"} for name, entry in contract["api"].items()}
+    return contract | {"api": api}
+
+
 @functools.cache
 def this_generator() -> str:
     """Our version, and a hash of the files that we copy or fill in: two installs from git may share a version."""

@@ -59,6 +59,7 @@ class Inputs(NamedTuple):
 def build(inputs: Inputs, cache: Cache) -> Built:
     builder = _Builder(inputs, cache)
     key = ["build", builder.results_key(inputs.readings), builder.bundle_key, inputs.owns_attributes]
+    key.append(inputs.plugin.bump)
     return Built(*builder.remember(key, builder.everything))
 
 
@@ -135,7 +136,8 @@ class _Builder:
             [*key, self.bundle_key], lambda: self._wiring(server, tools)
         )
         contract = document.assembled(bundle.name, entries, server, tools, requirements)
-        files |= {CONTRACT: json_text(contract), **dict(self._pages(folder, tools)), **wired}
+        stored = document.without_sums(contract) if self.inputs.plugin.bump == "release" else contract
+        files |= {CONTRACT: json_text(stored), **dict(self._pages(folder, tools)), **wired}
         files |= self._index(f"{folder}/{reachability.INDEX}")
         files |= self._attributes([*files, *manifests], requirements)
         digests = {path: digest.of_file(path, text.encode()) for path, text in files.items()}

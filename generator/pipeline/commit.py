@@ -48,10 +48,13 @@ def describe(starts: Sequence[Path], cache: Cache, options: steps.Options, hook:
                 notices.append(
                     Message(None, f"this commit has no config for {start}, so no plugin was regenerated there")
                 )
-            elif project.root not in (plan.run.project.root for plan in plans):
+            elif project.root not in (other.run.project.root for other in plans):
                 locks.enter_context(files.locked(project.root))
                 try:
-                    plans.append(steps.make_plan(content.start(project, cache, tree), options, changed))
+                    plan = steps.make_plan(content.start(project, cache, tree), options, changed)
+                    if plan.faults:
+                        raise Refused(*plan.faults)
+                    plans.append(plan)
                 except Failure as failure:
                     # Someone who only writes the docs may not have the project's dependencies.
                     if hook != "git" or repo.incoming or any(map(_concerns(project, tree), changed())):
@@ -62,9 +65,13 @@ def describe(starts: Sequence[Path], cache: Cache, options: steps.Options, hook:
                     )
         if not options.checking:
             _apply(plans, repo, tree, hook)
-    # A plugin that does not move says nothing, unless the hook has kept something from it.
     for plugin in (plugin for plan in plans for plugin in plan.plugins):
-        notices += plugin.notices if plugin.stale else plugin.content.withheld
+        notices += plugin.content.withheld
+        # A notice that came with every commit would soon be passed over, so each is given once in a clone.
+        for notice in plugin.notices if plugin.stale else ():
+            if not cache.load(key := ["notice", str(repo.top), str(notice.file), notice.text]):
+                cache.store(key, True)
+                notices.append(notice)
     return Outcome(plans, notices)
 
 
@@ -119,7 +126,7 @@ def _refuse_hidden_edits(repo: Repo, edits: Sequence[Edit]) -> None:
 def _concerns(project: Project, tree: trees.Tree) -> Callable[[str], object]:
     """A test of whether a change to a path could change the plugin, which needs no source to be read."""
     plugin = project.plugin
-    patterns = [project.file.name, plugin.folder, *filter(None, [plugin.templates])]
+    patterns = [project.file.name, "." if project.marketplace else plugin.folder, *filter(None, [plugin.templates])]
     patterns += [pattern for source in plugin.sources for pattern in _watched(source)]
     places = [tree.relative(project.root / pattern) for pattern in patterns]
     return globs.matcher(

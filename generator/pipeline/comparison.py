@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
-import re
 from collections.abc import Iterator
+from typing import get_args
 
-from generator.bundle import manifest, scan
+from generator.bundle import manifest, marketplaces, parts, scan
 from generator.bundle.digest import Inventory
 from generator.bundle.manifest import Record
 from generator.bundle.scan import Scan
 from generator.bundle.statements import Documents
-from generator.contract.model import Change, Files
+from generator.config import Project
+from generator.contract.model import Change, Files, Impact
 from generator.core.errors import InputError
 from generator.pipeline.content import Content, Run
 from generator.system import tree as trees
@@ -30,10 +31,20 @@ class Archive:
         """The plugin as a commit holds it, or None if it is not there or cannot be read."""
         location, place = scanned.location, self.history.place_in(subject(scanned), commit)
         if place != scanned.holder:
-            location = location._replace(folder=re.sub(f"(?:^|/)(?:{manifest.PATHS})$", "", place.file) or ".")
+            location = location._replace(folder=manifest.folder_of(place.file))
         with contextlib.suppress(InputError):
             return scan.scan(self.documents(commit), location, self._cache)
         return None
+
+    def names_at(self, project: Project, commit: str) -> set[str]:
+        """The names of the local plugins that a commit's marketplace files list."""
+        documents = self.documents(commit)
+        with contextlib.suppress(InputError):
+            entries = marketplaces.entries(documents, documents.tree.relative(project.root))
+            return {
+                entry.name for entry in entries if entry.folder and not documents.tree.is_in_submodule(entry.folder)
+            }
+        return set()
 
     def record_at(self, scanned: Scan, commit: str) -> Record | None:
         """The record that gen would have made of the plugin's files in a commit."""
@@ -44,7 +55,8 @@ class Archive:
         version, digest = old.record.version, old.inventory(old.bundle.generated).digest
         with contextlib.suppress(*changes.MALFORMED):
             structure = changes.structure(changes.contract_in(files_of(old)))
-            return Record(version, digest, version, structure, version, entry=old.counted.marketplace)
+            summary = parts.summary(parts.of(old.bundle))
+            return Record(version, digest, version, structure, version, entry=old.counted.marketplace, parts=summary)
         return None
 
 
@@ -64,10 +76,15 @@ def between(old: Scan | None, new: Content) -> list[Change]:
     """
     from generator.contract import changes
 
-    described = changes.between(files_of(old) if old else lambda path: None, new.file)
-    before = old.inventory(old.bundle.generated) if old else Inventory({}, None, {})
-    generated = {*new.built.digests, *(old.bundle.generated if old else ())}
-    files = list(_file_changes(before, new.inventory, new.scan.bundle.manifest_path))
+    if old is None:
+        return [Change("additive", "plugin", new.scan.bundle.name, "added")]
+    was, now = parts.of(old.bundle), parts.of(new.scan.bundle)
+    described = [Change("breaking", *part, "removed") for part in sorted(was - now)]
+    described += [Change("additive", *part, "added") for part in sorted(now - was)]
+    described += changes.between(files_of(old), new.file)
+    described.sort(key=lambda change: get_args(Impact).index(change.impact))
+    generated = {*new.built.digests, *old.bundle.generated}
+    files = list(_file_changes(old.inventory(old.bundle.generated), new.inventory, new.scan.bundle.manifest_path))
     # A generated file only repeats another change, unless a template or plugin-gen itself has changed.
     return described + [change for change in files if change.name not in generated] or files
 
@@ -99,7 +116,7 @@ def _file_changes(old: Inventory, new: Inventory, manifest_path: str) -> Iterato
         if old.files.get(path) != new.files.get(path):
             detail = "added" if path not in old.files else "removed" if path not in new.files else "changed"
             yield Change("text", "file", path, "changed" if path == manifest_path else detail)
-    if old.manifest != new.manifest:
-        yield Change("text", "file", manifest_path, "changed" if old.manifest else "added")
+    if old.manifest != new.manifest and manifest_path:
+        yield Change("text", "file", manifest_path, "changed")
     if old.marketplace != new.marketplace:
         yield Change("text", "marketplace entry", str(new.manifest.get("name")), "changed")

@@ -1,18 +1,23 @@
 """Plans what a plugin should hold, whatever its version will be."""
 
+import functools
+import json
 import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from generator.bundle import digest, scan
+from generator.bundle import digest, marketplaces, scan
 from generator.bundle.digest import Inventory
 from generator.bundle.manifest import Record
-from generator.bundle.scan import Location, Scan
+from generator.bundle.scan import Scan
 from generator.bundle.statements import Documents
 from generator.config import Plugin, Project
-from generator.core.errors import InputError, Message, MissingKey
+from generator.contract.model import CONTRACT
+from generator.core.errors import InputError, Message, MissingKey, suggestion
+from generator.pipeline import plugins
 from generator.pipeline.build import Built, Inputs, build
+from generator.pipeline.plugins import Found
 from generator.sources import reading
 from generator.sources.reading import Progress, Reading
 from generator.sources.workspace import Checkouts
@@ -65,32 +70,40 @@ class Content(NamedTuple):
         return None if text is None else text.encode()
 
 
-def folder(project: Project) -> Path:
-    return (project.root / project.plugin.folder).resolve()
-
-
 def start(project: Project, cache: Cache, tree: Tree | None = None) -> Run:
     """A run over the given tree, or else over the working tree."""
     if tree:
         return Run(project, cache, tree, Documents(tree))
-    code, own = trees.working(project.root), folder(project)
+    code = trees.working(project.root)
+    own = project.root if project.marketplace else plugins.folder(project)
     is_apart = not code.under(code.relative(own)) or (own != code.top and (own / ".git").exists())
     return Run(project, cache, code, Documents(trees.working(own) if is_apart and own.is_dir() else code))
 
 
-def located(run: Run) -> list[tuple[Plugin, Location]]:
-    plugin = run.project.plugin
-    return [(plugin, Location(run.tree.relative(folder(run.project)), plugin.exclude))]
+def scans(run: Run, only: str | None) -> tuple[list[tuple[Found, Scan]], list[Message]]:
+    """Each plugin as it stands, or only those of one name; and notices about what is not covered."""
+    survey = plugins.survey(run.project, run.documents)
+    chosen = [
+        found for found in survey.plugins if only in (None, *(entry.name for entry in found.entries)) or not found.name
+    ]
+    scanned = [_scanned(run, found) for found in chosen]
+    if only and not any(found.name or one.bundle.name == only for found, one in scanned):
+        names = {str(found.name) for found in survey.plugins if found.name} or {one.bundle.name for _, one in scanned}
+        raise InputError(f'--plugin: this project has no local plugin called "{only}"; {suggestion(only, names)}')
+    return scanned, [] if only else survey.notices
 
 
-def contents(run: Run, progress: Progress | None = None) -> list[Content]:
-    """Read each plugin's folder and sources, and generate its files in memory."""
-    scans = [(plugin, _scanned(run, location)) for plugin, location in located(run)]
-    jobs = [(plugin, source) for plugin, _ in scans for source in plugin.sources]
-    written = {path for _, scanned in scans for path in scanned.written}
+def contents(run: Run, scanned: Sequence[tuple[Found, Scan]], progress: Progress | None = None) -> list[Content]:
+    """Read each plugin's sources, and generate its files in memory."""
+    jobs = [(found.settings, source) for found, _ in scanned for source in found.settings.sources]
+    written = {path for _, one in scanned for path in one.written}
     with Checkouts(run.project, run.code, run.cache, written) as checkouts:
         readings = iter(reading.read_all(jobs, checkouts, progress))
-    return [assemble(run, plugin, scanned, [next(readings) for _ in plugin.sources]) for plugin, scanned in scans]
+    planned = []
+    for found, one in scanned:
+        with plugins.naming(found.name):
+            planned.append(assemble(run, found.settings, one, [next(readings) for _ in found.settings.sources]))
+    return planned
 
 
 def assemble(run: Run, plugin: Plugin, scanned: Scan, readings: Sequence[Reading]) -> Content:
@@ -101,6 +114,12 @@ def assemble(run: Run, plugin: Plugin, scanned: Scan, readings: Sequence[Reading
     except MissingKey as missing:
         return assemble(run, plugin, scan.with_key(scanned, run.documents, missing.keys, missing.value), readings)
     folder = scanned.bundle.folder
+    describes_nothing = not readings and "requirements" not in json.loads(built.files[CONTRACT])
+    if run.project.marketplace and describes_nothing and built.digests.keys() <= {CONTRACT, ".gitattributes"}:
+        built = built._replace(files={}, digests={})
+    if built.digests and scanned.shares_folder:
+        remedy = "give it a folder of its own, or no sources, requirements or further targets"
+        raise InputError.at(folder, f"other plugins have this folder too, so nothing can be generated in it; {remedy}")
     digest.refuse_collisions(folder, {*built.digests, *scanned.bundle.authored, scanned.bundle.manifest_path})
     for parent in {posixpath.dirname(path) for path in built.digests}:
         if (folder / parent).resolve() != folder / parent:
@@ -123,10 +142,37 @@ def templates(run: Run, plugin: Plugin) -> Mapping[Path, bytes]:
     return {tree.top / name: tree.read(real) for name, real in tree.follow(tree.relative(folder.resolve()))}
 
 
-def _scanned(run: Run, location: Location) -> Scan:
-    scanned = scan.scan(run.documents, location, run.cache)
-    # Loading the validator takes longer than all the rest of a run with nothing to do.
-    if not run.cache.load(key := ["valid manifest", scanned.bundle.manifest]):
-        scan.validate(scanned.bundle, run.tree.top / scanned.holder.file)
-        run.cache.store(key, True)
-    return scanned
+def _scanned(run: Run, found: Found) -> tuple[Found, Scan]:
+    with plugins.naming(found.name):
+        scanned = scan.scan(run.documents, found.location, run.cache)
+        # Loading the validator takes longer than all the rest of a run with nothing to do.
+        if not run.cache.load(key := ["valid manifest", scanned.bundle.manifest]):
+            scan.validate(scanned.bundle, run.tree.top / scanned.holder.file)
+            run.cache.store(key, True)
+    targets = found.settings.targets or _own_targets(run, found, scanned)
+    return found._replace(settings=found.settings._replace(targets=targets)), scanned
+
+
+def _own_targets(run: Run, found: Found, scanned: Scan) -> list[str]:
+    """The harnesses that a marketplace's plugin is already made for, so that covering it adds no manifest."""
+    bundle = scanned.bundle
+    present = {bundle.manifest_path, *bundle.authored, *bundle.generated}
+    targets = {name for name, path in _target_files(run.cache).items() if path in present}
+    # Claude Code takes an entry for a manifest, but does not read a plugin.json at the top.
+    is_listed = any(entry.place.file.endswith(marketplaces.CLAUDE) for entry in found.entries)
+    needs_one = found.settings.sources or "extensions" in bundle.manifest
+    if (is_listed and (bundle.entry or bundle.manifest_path == "plugin.json")) or (needs_one and not targets):
+        targets |= set(Plugin().targets)
+    return sorted(targets)
+
+
+@functools.lru_cache(1)
+def _target_files(cache: Cache) -> dict[str, str]:
+    """For each target, the file that shows that a plugin is made for it."""
+
+    def look_up() -> dict[str, str]:
+        from generator.harnesses import targets
+
+        return {target.name: target.plugin.manifest or target.hooks_file for target in targets.built_in()}
+
+    return dict(cache.remember(["target files"], look_up))

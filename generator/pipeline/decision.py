@@ -4,9 +4,8 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from generator.bundle import manifest
+from generator.bundle import manifest, parts
 from generator.bundle.manifest import Record
-from generator.bundle.scan import Scan
 from generator.bundle.statements import Place
 from generator.contract.model import Change
 from generator.core.errors import InputError, Message
@@ -25,85 +24,122 @@ class Decision(NamedTuple):
     changes: Callable[[], Sequence[Change]]
     """Since the recorded digest, as far as that can be told."""
     notices: Sequence[Message]
-    stands: bool
-    """The version was set by hand and is right, so the record need not be written for its own sake."""
     stated: Mapping[Place, str]
+    """The version that each place states now."""
+    stands: bool = False
+    """The version was set by hand and is right, so the record need not be written for its own sake."""
+    waits: bool = False
+    """The version and the record are left alone until a release."""
+
+
+def until_release(run: Run, content: Content) -> Decision:
+    record, stated = content.scan.record, _stated_versions(run, content)
+    notices = [
+        Message(
+            run.tree.top / place.file, f"states {number}, and the plugin {record.version}; run `plugin-gen release`"
+        )
+        for place, number in stated.items()
+        if number != record.version
+    ]
+    return Decision(record, record, tuple, notices, stated, waits=True)
 
 
 def decide(run: Run, content: Content, archive: Archive | None, base: str | None, checking: bool) -> Decision:
-    scanned, subject, hashes = content.scan, comparison.subject(content.scan), content.hashes
-    commits: dict[str | None, str] = {}
-    """For each digest met so far, a commit that holds it."""
-    notices: list[Message] = []
+    scanned, judge = content.scan, _Judge(content, archive)
+    versions = _stated_versions(run, content)
+    before = judge.known(scanned.record, archive.repo.head if archive else None)
+    # A number is never lowered, wherever it is stated.
+    valid = [number for number in versions.values() if number == scanned.record.version or version.parsed(number)]
+    stated = before._replace(version=version.highest(valid or [manifest.FIRST_VERSION]))
+    hashes = content.hashes
+    hashes = hashes._replace(parts=before.parts if hashes.digest == before.digest else judge.parts)
+    if base:
+        commit = require_repo(run.tree.repo, "a base ref").commit(base)
+        assert archive
+        tip = archive.history.tip(judge.subject, commit)
+        since, used = tip and judge.known(tip, commit), list(archive.history.records(judge.subject, commit))
+        record = version.from_base(stated, hashes, since, used, judge.level, checking)
+    else:
+        since, record = before, version.following(stated, hashes, judge.past(run), judge.level)
+    if record.version != scanned.record.version and archive and archive.repo.shallow:
+        text = "this clone is shallow: versions from before its first commit are unseen until `git fetch --unshallow`"
+        judge.notices.append(Message(None, text))
+    stands = scanned.record.by_hand and record.version == scanned.record.version
+    stands &= checking or (not before.by_hand and before.digest == record.digest)
+    return Decision(before, record, lambda: judge.changes(since or before) or (), judge.notices, versions, stands)
 
-    def known(record: Record, tip: str | None) -> Record:
+
+class _Judge:
+    """Compares one plugin's content with the records that it has had."""
+
+    def __init__(self, content: Content, archive: Archive | None) -> None:
+        self._content, self._archive = content, archive
+        self.subject = comparison.subject(content.scan)
+        self.notices: list[Message] = []
+        self._commits: dict[str | None, str] = {}
+        """For each digest met so far, a commit that holds it."""
+        self.changes = functools.cache(
+            lambda old: comparison.since(old, content, archive, self._commits.get(old.digest))
+        )
+
+    @functools.cached_property
+    def parts(self) -> str:
+        return parts.summary(parts.of(self._content.scan.bundle))
+
+    def known(self, record: Record, tip: str | None) -> Record:
         """A committed version that a release tool set stands for the files of the commit that set it."""
-        records = archive.history.records(subject, tip) if archive and tip else {}
-        commits.update({old.digest: commit for old, commit in reversed(records.items())})
-        commit = next((commit for old, commit in records.items() if old == record), None)
-        if record.by_hand and archive and commit and version.is_above(record.version, [record.recorded or ""]):
-            record = archive.record_at(scanned, commit) or record
-            commits[record.digest] = commit
+        archive = self._archive
+        records = archive.history.records(self.subject, tip) if archive and tip else {}
+        self._commits |= {old.digest: commit for old, commit in reversed(records.items())}
+        if (
+            record.by_hand
+            and archive
+            and record in records
+            and version.is_above(record.version, [record.recorded or ""])
+        ):
+            commit = records[record]
+            record = archive.record_at(self._content.scan, commit) or record
+            self._commits[record.digest] = commit
         return record
 
-    @functools.cache
-    def changes(record: Record) -> Sequence[Change] | None:
-        return comparison.since(record, content, archive, commits.get(record.digest))
+    def past(self, run: Run) -> Past:
+        archive, holder = self._archive, self._content.scan.holder
+        past = archive.history.past(self.subject, holder.file in run.tree.unmerged) if archive else Past()
+        for _, incoming in archive.repo.incoming if archive else ():
+            self.known(self._content.scan.record, incoming)
+        marked = {manifest.record(side.object(holder.entry)) for side in run.documents[holder.file].sides}
+        return past._replace(sides=[*past.sides, *marked]) if len(marked) > 1 else past
 
-    def level(record: Record) -> Level:
-        if record.structure == hashes.structure:
+    def level(self, record: Record) -> Level:
+        # A record from before parts were recorded leaves only its commit to tell whether they have changed.
+        old_parts = record.parts or self._parts_at(self._commits.get(record.digest)) or self.parts
+        is_same_contract = record.structure == self._content.built.structure
+        if is_same_contract and old_parts == self.parts:
             return "patch"
-        if content.plugin.breaking == "minor":
+        if self._content.plugin.breaking == "minor":
             return "minor"
-        if (listed := changes(record)) is None:
+        changes = () if is_same_contract else self.changes(record)
+        if changes is None:
             text = (
                 f"the contract of version {record.version} is neither here nor in git, so the change counts as breaking"
             )
-            notices.append(Message(None, text))
-        return "major" if listed is None or any(change.impact == "breaking" for change in listed) else "minor"
+            self.notices.append(Message(None, text))
+        is_breaking = changes is None or any(change.impact == "breaking" for change in changes)
+        return "major" if is_breaking or parts.any_removed(old_parts, self.parts) else "minor"
 
-    before = known(scanned.record, archive.repo.head if archive else None)
-    _require_semver(run, scanned)
-    versions = stated_versions(run, content)
-    # A number is never lowered, wherever it is stated.
-    valid = [one for one in versions.values() if one == scanned.record.version or version.parsed(one)]
-    stated = before._replace(version=version.highest(valid or [manifest.FIRST_VERSION]))
-    if ref := base or content.plugin.base:
-        commit = require_repo(run.tree.repo, "a base ref").commit(ref)
-        assert archive
-        tip = archive.history.tip(subject, commit)
-        since = tip and known(tip, commit)
-        record = version.from_base(
-            stated, hashes, since, list(archive.history.records(subject, commit)), level, checking
-        )
-    else:
-        past = archive.history.past(subject, scanned.holder.file in run.tree.unmerged) if archive else Past()
-        marked = [
-            manifest.record(side.object(scanned.holder.entry)) for side in run.documents[scanned.holder.file].sides
-        ]
-        sides = [*past.sides, *(marked if len(set(marked)) > 1 else ())]
-        for _, incoming in archive.repo.incoming if archive else ():
-            known(stated, incoming)
-        since, record = before, version.following(stated, hashes, past._replace(sides=sides), level)
-    if record.version != scanned.record.version and archive and archive.repo.shallow:
-        text = "this clone is shallow: versions from before its first commit are unseen until `git fetch --unshallow`"
-        notices.append(Message(None, text))
-    stands = scanned.record.by_hand and record.version == scanned.record.version
-    stands &= checking or (not before.by_hand and before.digest == record.digest)
-    return Decision(before, record, lambda: changes(since or before) or (), notices, stands, versions)
+    def _parts_at(self, commit: str | None) -> str | None:
+        old = self._archive.record_at(self._content.scan, commit) if self._archive and commit else None
+        return old.parts if old else None
 
 
-def stated_versions(run: Run, content: Content) -> dict[Place, str]:
+def _stated_versions(run: Run, content: Content) -> dict[Place, str]:
     """Each place that states a version, and that version. The record's own place comes first."""
     scanned, bundle = content.scan, content.scan.bundle
-    objects = {place: run.documents[place.file].object(place.entry) for place in (scanned.holder, *scanned.others)}
-    generated = (path for path in content.built.manifests if path in bundle.generated)
-    objects |= {Place(scanned.path(path)): manifest.stored(bundle.read(path)) for path in generated}
-    return {place: str(values["version"]) for place, values in objects.items() if "version" in values}
-
-
-def _require_semver(run: Run, scanned: Scan) -> None:
     # One that gen recorded has been checked, which saves an import.
     if scanned.record.version != scanned.record.recorded and not version.parsed(scanned.record.version):
         cause = f'version: "{scanned.record.version}" is not SemVer; write it as 1.2.3 or 1.2.3-rc.1'
         raise InputError.at(run.tree.top / scanned.holder.file, cause)
+    stated = {place: run.documents.version_at(place) for place in (scanned.holder, *scanned.others)}
+    generated = (path for path in content.built.manifests if path in bundle.generated)
+    stated |= {Place(scanned.path(path)): manifest.stored(bundle.read(path)).get("version") for path in generated}
+    return {place: str(number) for place, number in stated.items() if number is not None}

@@ -111,7 +111,7 @@ def _has_drifted(run: Run, content: Content, one: Reading, archive: Archive, cha
     tree = archive.documents(commit).tree
     with contextlib.suppress(Failure), Checkouts(run.project, tree, run.cache, old.written) as checkouts:
         project = config.nearest(run.project.root, run.cache, lambda file: tree.get(tree.relative(file)))
-        if project and source in project.plugin.sources:
+        if project and any(source in one.sources for one in (project.plugin, *project.plugins.values())):
             return reading.read_all([(content.plugin, source)], checkouts, None)[0].digest == one.digest
     return False
 
@@ -141,7 +141,7 @@ def _as_it_stands(content: Content) -> Content:
     manifests = {path: manifest.stored(bundle.read(path)) for path in paths}
     manifests = {path: {k: v for k, v in values.items() if k != "version"} for path, values in manifests.items()}
     files = {path: bundle.text(path) for path in bundle.generated if path not in manifests}
-    structure = content.scan.record.structure or changes.structure(_contract(files_of(content.scan)))
+    structure = content.scan.record.structure or changes.structure(changes.contract_in(files_of(content.scan)))
     return content._replace(
         built=content.built._replace(
             files=files, manifests=manifests, digests=dict(bundle.generated), structure=structure

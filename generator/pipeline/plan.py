@@ -1,11 +1,11 @@
 """A plan: each plugin's content and version, and the edits that bring some copy of the project to them."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from generator.bundle import manifest, statements
-from generator.bundle.statements import Document, Setting
+from generator.bundle.statements import Document, Place, Setting
 from generator.contract.model import CONTRACT
 from generator.core.errors import InputError, Message
 from generator.core.marks import marked_as
@@ -26,10 +26,17 @@ class PluginPlan(NamedTuple):
     """The new content of generated files, or None for one that is obsolete."""
     settings: Mapping[str, Sequence[Setting]]
     """The values to put into authored files. The record's file comes last."""
+    faults: Sequence[Message] = ()
+    """Where authored text names what the code lacks. Only its author can repair that."""
 
     @property
     def name(self) -> str:
         return self.content.scan.bundle.name
+
+    @property
+    def previous(self) -> str:
+        """The version until now. A manifest that states none has that of its marketplace entry."""
+        return next(iter(self.decision.stated.values()), self.decision.before.version)
 
     @property
     def stale(self) -> list[str]:
@@ -37,16 +44,24 @@ class PluginPlan(NamedTuple):
 
     @property
     def notices(self) -> list[Message]:
-        return [*self.content.withheld, *self.content.notices, *self.decision.notices]
+        return [*self.content.notices, *self.decision.notices]
 
 
 class Plan(NamedTuple):
     run: Run
     plugins: Sequence[PluginPlan]
+    notices: Sequence[Message] = ()
+    """Those about the project as a whole."""
+    repeated_names: Collection[str] = ()
+    """Those that several plugins have, as when each harness has a folder of its own."""
 
     @property
     def stale(self) -> list[str]:
         return list(dict.fromkeys(path for plugin in self.plugins for path in plugin.stale))
+
+    @property
+    def faults(self) -> list[Message]:
+        return [fault for plugin in self.plugins for fault in plugin.faults]
 
     def edits(self, read: Callable[[str], bytes | None]) -> list[Edit]:
         """The edits to one copy of the files, such as the disk's or the index's, which keep the user's work in it.
@@ -85,33 +100,40 @@ class Plan(NamedTuple):
         return self.edits(lambda path: files.current(self.run.tree.top / path))
 
 
-def for_plugin(run: Run, content: Content, decision: Decision, is_commit: bool) -> PluginPlan:
-    writes = dict(_writes(run, content, decision.record.version, is_commit))
+def for_plugin(run: Run, content: Content, decision: Decision, is_commit: bool, checking: bool) -> PluginPlan:
     scanned, record = content.scan, decision.record
+    # Until the release, check does not ask a generated manifest to follow a version that another tool has set.
+    kept = decision.stated if decision.waits and checking else {}
+    writes = dict(_writes(run, content, lambda path: kept.get(Place(path), record.version), is_commit))
+    file, entry, _ = scanned.holder
     wanted: dict[str, list[Setting]] = {}
-    for place in scanned.others:
-        wanted.setdefault(place.file, []).append(Setting(place.entry, ["version"], record.version))
-    file, entry = scanned.holder
-    own = [*scanned.additions, *statements.recording(entry, run.documents[file].object(entry), record)]
+    for place in () if decision.waits else scanned.others:
+        wanted.setdefault(place.file, []).append(Setting(place.entry, place.keys, record.version))
     stale = {path: each for path, each in wanted.items() if _lacks(run.documents[path], each)}
+    own = list(scanned.additions)
     # A release tool's commit passes as it is.
-    if _lacks(run.documents[file], scanned.additions if decision.stands and not (writes or stale) else own):
+    if not decision.waits and (writes or stale or not decision.stands):
+        own += statements.recording(entry, run.documents[file].object(entry), record)
+    if own and _lacks(run.documents[file], own):
         stale[file] = [*stale.pop(file, ()), *own]
     return PluginPlan(content, decision, writes, stale)
 
 
 def _lacks(document: Document, settings: Sequence[Setting]) -> bool:
-    return bool(document.sides) or any(map(document.lacks, settings))
+    """A conflict over a version has been resolved only in memory, so that too needs writing."""
+    return any(copy.lacks(setting) for copy in (document, *document.sides) for setting in settings)
 
 
-def _writes(run: Run, content: Content, number: str, is_commit: bool) -> Iterator[tuple[str, bytes | None]]:
+def _writes(
+    run: Run, content: Content, number_in: Callable[[str], str], is_commit: bool
+) -> Iterator[tuple[str, bytes | None]]:
     scanned, built, tree = content.scan, content.built, run.tree
     regenerated = content.regenerated
     texts = {path: built.files.get(path) for path in regenerated if path not in built.manifests}
     if any(not path.endswith(TEMPORARY) for path in regenerated) and CONTRACT in built.files:
         texts[CONTRACT] = built.files[CONTRACT]  # it says which plugin-gen wrote the others
     for path, values in built.manifests.items():
-        texts[path] = json_text({"name": scanned.bundle.name, "version": number} | values)
+        texts[path] = json_text({"name": scanned.bundle.name, "version": number_in(scanned.path(path))} | values)
     for name, text in texts.items():
         path, after = scanned.path(name), None if text is None else text.encode()
         before = tree.get(path)

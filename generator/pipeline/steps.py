@@ -1,16 +1,18 @@
 """The steps of gen and check, in order: content, version, edits. gen applies the plan, and check reports it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from generator.config import Project
-from generator.contract.model import CONTRACT
-from generator.core.errors import InputError
+from generator.contract.model import CONTRACT, Files
+from generator.core.errors import InputError, Message
 from generator.pipeline import content as planning
-from generator.pipeline import decision, drift, plan
-from generator.pipeline.comparison import Archive
+from generator.pipeline import decision, drift, plan, plugins
+from generator.pipeline.build import stale_names
+from generator.pipeline.comparison import Archive, files_of
 from generator.pipeline.content import Content, Run
-from generator.pipeline.plan import Plan
+from generator.pipeline.plan import Plan, PluginPlan
 from generator.sources.reading import Progress, Reading
 from generator.system import files
 from generator.system.cache import Cache
@@ -21,6 +23,10 @@ class Options(NamedTuple):
     """Write nothing, and accept a version that is higher than the base asks for."""
     base: str | None = None
     """Replaces the config's."""
+    plugin: str | None = None
+    """The name of the only plugin to plan for."""
+    releasing: bool = False
+    """Move the versions that otherwise wait for a release."""
     progress: Progress | None = None
     on_read: Callable[[Sequence[Reading]], None] | None = None
 
@@ -28,35 +34,63 @@ class Options(NamedTuple):
 _GEN = Options()
 
 
-def run(project: Project, cache: Cache, options: Options = _GEN) -> Plan:
-    """Plan for the working tree, and apply the plan unless `options.checking`."""
+def run(project: Project, cache: Cache, options: Options = _GEN, write: bool = True) -> Plan:
+    """Plan for the working tree, and apply the plan unless this is a check or a dry run."""
     with files.locked(project.root):
         made = make_plan(planning.start(project, cache), options)
-        if not options.checking:
+        if write and not options.checking:
             files.apply(made.run.tree.top, made.on_disk())
     return made
 
 
 def make_plan(run: Run, options: Options, committing: Callable[[], Sequence[str]] | None = None) -> Plan:
     """From a hook, `committing` gives the paths that the commit changes."""
-    contents = planning.contents(run, options.progress)
+    scanned, notices = planning.scans(run, options.plugin)
+    contents = planning.contents(run, scanned, options.progress)
     if options.on_read:
         options.on_read([reading for content in contents for reading in content.readings])
     archive = Archive(run, run.tree.repo, contents) if run.tree.repo else None
     plans = []
-    for content in contents:
-        drift.remember(run, content)
-        if committing and archive and archive.repo.head and content.regenerated:
-            content = drift.without_drift(run, content, archive, committing())
-        _refuse_newer_files(content)
-        decided = decision.decide(run, content, archive, options.base, options.checking)
-        planned = plan.for_plugin(run, content, decided, bool(committing))
-        if planned.stale:
-            decided.changes()  # while the old contract is still there
-            notices = [*content.notices, *(() if content.withheld else drift.unsettled(run, content))]
-            planned = planned._replace(content=content._replace(notices=notices))
-        plans.append(planned)
-    return Plan(run, plans)
+    for (found, _), content in zip(scanned, contents, strict=True):
+        with plugins.naming(found.name):
+            drift.remember(run, content)
+            if committing and archive and archive.repo.head and content.regenerated:
+                content = drift.without_drift(run, content, archive, committing())
+            plans.append(_plan_plugin(run, content, archive, options, bool(committing)))
+    names = Counter(planned.name for planned in plans)
+    return Plan(run, plans, notices, {name for name, count in names.items() if count > 1})
+
+
+def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: Options, is_commit: bool) -> PluginPlan:
+    _refuse_newer_files(content)
+    base = options.base or content.plugin.base
+    if content.plugin.bump == "commit":
+        decided = decision.decide(run, content, archive, base, options.checking)
+    # A plugin's first record is written at once: a release needs something to compare with.
+    elif options.releasing or not (content.scan.record.digest or options.checking):
+        decided = decision.decide(run, content, archive, None, options.checking)
+    else:
+        decided = decision.until_release(run, content)
+    planned = plan.for_plugin(run, content, decided, is_commit, options.checking)
+    planned = planned._replace(faults=_faults(run, content, base))
+    if planned.stale:
+        decided.changes()  # while the old contract is still there
+    if planned.stale and not content.withheld:
+        return planned._replace(content=content._replace(notices=[*content.notices, *drift.unsettled(run, content)]))
+    return planned
+
+
+def _faults(run: Run, content: Content, base: str | None) -> list[Message]:
+    """A name that has just been removed shows only beside the last contract: the base's, HEAD's, or the one here."""
+    scanned, repo = content.scan, run.tree.repo
+    faults = content.built.faults
+    if content.readings:
+        commit = repo and ((base and repo.find_commit(base)) or repo.head)
+        old: Files = (
+            (lambda path: repo.blob(f"{commit}:{scanned.path(path)}")) if repo and commit else files_of(scanned)
+        )
+        faults = [*faults, *stale_names(scanned.bundle, old, content.file, content.readings, run.cache)]
+    return [Message(scanned.bundle.folder / path if path else run.project.file, text) for path, text in faults]
 
 
 def _refuse_newer_files(content: Content) -> None:

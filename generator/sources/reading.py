@@ -122,10 +122,12 @@ def _read(workspace: Workspace, checkouts: Checkouts) -> Reading:
     seen = {Dependency(*dependency): state for dependency, state in stored.get("dependencies", ())}
     if cached := bool(stored) and all(checkouts.states[dependency] == state for dependency, state in seen.items()):
         text = stored["result"]
+        workspace.notices += [Message(workspace.config_file, notice) for notice in stored["notices"]]
     else:
         text, seen = json.dumps(kind(source.kind).read(source, workspace), separators=(",", ":")), workspace.seen
         if workspace.cacheable and workspace.is_settled():
-            cache.store(["source", setup], {"dependencies": list(seen.items()), "result": text})
+            notices = [notice.text for notice in workspace.notices]
+            cache.store(["source", setup], {"dependencies": list(seen.items()), "result": text, "notices": notices})
     result, seconds = functools.cache(lambda: json.loads(text)), time.perf_counter() - start
     return Reading(
         source, sha256(text.encode()), result, seen, setup, workspace.cacheable, cached, seconds, workspace.notices

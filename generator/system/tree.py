@@ -49,6 +49,16 @@ class Tree:
             bisect.bisect_left(self.paths, prefix) : bisect.bisect_left(self.paths, f"{prefix}\U0010ffff")
         ]
 
+    def hidden_files(self, folder: str) -> Iterator[tuple[str, str]]:
+        """The files in a folder's dot folders, where harnesses keep theirs: each name from there, and its path."""
+        prefix = f"{folder}/".removeprefix("./")
+        for hidden in {path[len(prefix) :].partition("/")[0] for path in self.starting_with(f"{prefix}.")}:
+            yield from ((name[len(prefix) :], real) for name, real in self.follow(prefix + hidden))
+
+    def is_in_submodule(self, folder: str) -> bool:
+        paths = self.under(folder)
+        return folder in self.absent or (bool(paths) and all(path in self._inner for path in paths))
+
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.top)).as_posix()
 

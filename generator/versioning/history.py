@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -55,9 +54,8 @@ class History:
         file = subject.place.file
         if subject.place.entry or self.repo.blob(f"{commit}:{file}"):
             return subject.place
-        folder = re.sub(f"(?:^|/)(?:{manifest.PATHS})$", "", file)
         for path in self._manifests_in(commit).get(subject.name, ()):
-            if not (self.repo.top / path).exists() or re.fullmatch(f"{re.escape(folder)}/?(?:{manifest.PATHS})", path):
+            if not (self.repo.top / path).exists() or manifest.folder_of(path) == manifest.folder_of(file):
                 return Place(path)
         return subject.place
 
@@ -78,7 +76,7 @@ class History:
                 tips = (name and self.tip(subject, name) for name in (head, commit, base))
                 past = _contested(past, *(tip or None for tip in tips))
         if is_unmerged:  # `cherry-pick -n` and `stash pop` leave no trace but the index's stages
-            file, entry = subject.place
+            file, entry, _ = subject.place
             past = _contested(past, *(self._records(f":{stage}:{file}").get(entry or "") for stage in "231"))
         return past
 

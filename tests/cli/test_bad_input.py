@@ -12,6 +12,7 @@ import pytest
 from generator.core.errors import InputError
 from generator.system import files
 from tests.support.projects import MANIFEST, spec
+from tests.support.sources import parser
 
 CONFIG, PLUGIN = "plugin-gen.toml", "plugin/plugin.json"
 GEN = [sys.executable, "-m", "generator", "gen"]
@@ -165,3 +166,12 @@ def test_an_edit_made_after_planning_stops_the_write(tmp_path):
         files.apply(tmp_path, [files.Edit("new/b", None, b"b"), files.Edit("a", b"old", b"new")])
     assert os.listdir(tmp_path) == ["a"]
     assert (tmp_path / "a").read_text() == "mine"
+
+
+@pytest.mark.parametrize("limit", ["-v 600000", "-f 1"])
+def test_a_system_that_runs_short_gives_a_message_and_no_traceback(project, limit):
+    scripts = "".join(f"[scripts.s{n}]\ncommand = ['sh', '-c', 'sleep .2; echo usage: x']\n" for n in range(8))
+    before = project.write({CONFIG: '[cli.a]\nparser = "app:p"\n' + scripts, **parser("'--a'")}).tree()
+    done = project.call("sh", "-c", f'trap "" XFSZ; ulimit {limit}; exec "$@" --no-cache', "-", *GEN, code=None)
+    assert "Traceback" not in done.stderr
+    assert done.returncode == 0 or (done.returncode in (2, 3) and project.tree() == before)

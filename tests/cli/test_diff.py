@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.projects import SKILL, spec
+from tests.support.projects import SKILL, Project, spec
 from tests.support.sources import API, HANDLER, MCP, SCRIPT, api, gate, script, tools, verb
 
 
@@ -67,3 +67,18 @@ def test_an_unknown_ref_and_a_folder_without_git_are_errors(acme):
     assert "git init" in acme.run("diff", code=2).stderr
     acme.git("init")
     assert '"nope" is not a commit' in acme.run("diff", "nope", code=2).stderr
+
+
+def test_diff_and_gen_agree_on_a_submodule_a_large_file_and_the_marketplace(repo, tmp_path):
+    origin = Project(tmp_path / "origin").write({"a.md": "a"})
+    origin.git("init")
+    origin.commit()
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", origin.root, "plugin/lib")
+    market = ".claude-plugin/marketplace.json"
+    repo.write({"plugin/big": bytes(34 * 2**20), market: {"plugins": [{"name": "acme"}]}}).run("gen")
+    repo.commit()
+    assert listed(repo) == []
+    repo.write({"plugin/lib/a.md": "b", market: {"plugins": [{"name": "acme", "category": "x"}]}})
+    assert listed(repo) == ["text file lib/a.md", "text marketplace entry acme"]
+    changes = json.loads(repo.run("gen", "--json").stdout)["changes"]
+    assert [change["name"] for change in changes] == ["lib/a.md", "acme"]

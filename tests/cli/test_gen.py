@@ -208,3 +208,15 @@ def test_another_folder_locale_width_and_hash_seed_give_the_same_bytes(project, 
 def test_a_projects_own_modules_do_not_shadow_our_libraries(project):
     project.write({"jinja2.py": "raise SystemExit(9)"}).run("gen")
     assert os.path.exists(project.root / "plugin/contract.json")
+
+
+def test_a_skill_that_names_a_removed_verb_is_printed_by_gen_and_fails_check_and_the_hook(hooked):
+    hooked.write({"plugin/commands/go.md": "Run `acme list`.\n"}).commit()
+    hooked.write({"spec.json": spec("lists")}).git("add", "-A")
+    before = hooked.tree()
+    assert "plugin/commands/go.md" in hooked.call("git", "commit", "-m", "rename", code=1).stderr
+    assert hooked.tree() == before
+    assert "lists" in hooked.run("gen").stderr
+    assert json.loads(hooked.run("check", "--json", code=1).stdout)["faults"]
+    hooked.edit("plugin/commands/go.md", "list", "lists").commit()
+    hooked.run("check")

@@ -4,14 +4,15 @@ import copy
 import json
 from pathlib import Path
 
-from generator.bundle.copies import Copy, sides_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from generator.bundle.statements import Documents, sides_of
 from generator.core import jsonedit
 from generator.core.errors import InputError
 from generator.render import templates as render
+from generator.system import tree
 
 KEYS = st.sampled_from(["version", "a", 'é"\\', "}", ""])
 VALUES = st.recursive(
@@ -67,7 +68,7 @@ def test_any_mess_of_markers_is_resolved_or_named(tmp_path_factory, lines, frame
     frame = ["{", "<<<<<<< a", *lines[:3], '"a": 1', "=======", *lines[3:], '"a": 1', ">>>>>>> b", "}"]
     path.write_text("\n".join(frame if framed else lines))
     try:
-        assert isinstance(Copy(path, holds_record=True).read(None).document(), dict)
+        assert isinstance(Documents(tree.working(path.parent))[path.name].values, dict)
     except InputError as error:
         assert "plugin.json" in str(error)
 

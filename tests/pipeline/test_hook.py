@@ -329,3 +329,93 @@ def test_in_a_random_history_each_commit_passes_check_and_no_version_names_two_d
             if not hooked.git("log", "-1", "--format=%s", commit).startswith(("Merge", "Revert")):
                 record = manifest.record(manifest.stored(hooked.git("show", f"{commit}:{MANIFEST}").encode()))
                 assert digests.setdefault(record.version, record.digest) == record.digest
+
+
+def two_branches(hooked, side, main):
+    hooked.git("switch", "-c", "side")
+    hooked.write(side).commit()
+    hooked.git("switch", "main")
+    hooked.write(main).commit()
+
+
+def test_markers_over_the_version_are_resolved_even_once_they_are_staged(hooked):
+    two_branches(hooked, {"spec.json": spec("list", "add")}, {"plugin/a.md": "a"})
+    hooked.git("merge", "side", code=1)
+    hooked.git("commit", "-am", "merge")
+    assert not any(b"<<<<<<<" in data for data in committed(hooked).tree().values())
+    assert (hooked.version, status(hooked)) == ("0.2.1", [])
+
+
+def test_a_merge_that_takes_our_side_of_the_plugin_still_lands_above_theirs(hooked):
+    two_branches(
+        hooked, {"plugin/plugin.json": hooked.read(MANIFEST).replace('"0.1.0"', '"2.0.0"')}, {"plugin/a.md": "a"}
+    )
+    hooked.git("merge", "--no-commit", "-s", "ours", "side")
+    hooked.git("commit", "-m", "merge")
+    assert committed(hooked).version == "2.0.1"
+
+
+def test_staged_markers_in_a_skill_refuse_the_commit_and_a_page_about_markers_does_not(hooked):
+    hooked.write({"plugin/guide.md": "<<<<<<< ours\n=======\n>>>>>>> theirs\n"}).commit()
+    two_branches(hooked, {"plugin/a.md": "side"}, {"plugin/a.md": "main"})
+    hooked.git("merge", "side", code=1)
+    assert "plugin/a.md: unresolved merge conflict" in hooked.call("git", "commit", "-am", "merge", code=1).stderr
+
+
+@pytest.mark.parametrize("can_amend", [True, False])
+def test_a_clean_merge_is_regenerated(hooked, can_amend):
+    hooked.write({"lib.py": "def f(a): ..."}).commit()
+    two_branches(hooked, {"lib.py": "def f(a, b): ..."}, {"plugin-gen.toml": "[api.lib]"})
+    if not can_amend:
+        hooked.write({".githooks/post-merge": "#!/bin/sh\n"}).commit()
+    stderr = hooked.call("git", "merge", "side", "-m", "Merge the side", code=int(not can_amend)).stderr
+    if not can_amend:
+        assert "run `git commit`" in stderr
+        hooked.git("commit", "--no-edit")
+    assert "f(a, b)" in committed(hooked).reference("lib.api.md")
+    assert hooked.git("log", "-1", "--format=%s") == "Merge the side"
+    assert (hooked.git("rev-parse", "HEAD^2"), status(hooked)) == (hooked.git("rev-parse", "side"), [])
+
+
+def test_a_refused_commit_leaves_every_project_as_it_was(acme, tmp_path):
+    top = Project(tmp_path / "top")
+    for name in "ab":
+        shutil.copytree(acme.root, top.root / name)
+    top.git("init")
+    for name in "ab":
+        top.run("install-hook", cwd=name)
+    top.commit()
+    top.write({"a/spec.json": spec("add"), "b/spec.json": "{"}).git("add", "-A")
+    before = top.tree(), top.git("write-tree")
+    top.git("commit", "-m", "add", code=1)
+    assert (top.tree(), top.git("write-tree")) == before
+
+
+def test_an_api_in_a_package_beside_the_project_is_followed(project, tmp_path):
+    top = Project(tmp_path / "top")
+    shutil.copytree(project.root, top.root / "app")
+    top.call(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (next(top.root.glob(".venv/lib/*/site-packages")) / "editable.pth").write_text(f"{top.root}/lib\n")
+    config = 'python = "../.venv/bin/python"\n[api.core]'
+    top.write({".gitignore": ".venv", "app/plugin-gen.toml": config, "lib/core.py": "def f(a): ..."}).git("init")
+    top.run("install-hook", cwd="app")
+    top.commit()
+    top.write({"lib/core.py": "def f(a, b): ..."}).commit()
+    assert top.json("app/plugin/plugin.json")["version"] == "0.2.0"
+
+
+def test_the_pre_commit_framework_can_still_be_installed_and_keeps_our_hook(repo):
+    repo.write({".pre-commit-config.yaml": "repos: []\n"}).run("install-hook")
+    repo.call("pre-commit", "install")
+    repo.run("install-hook")
+    repo.write({"spec.json": spec("add")}).commit()
+    assert committed(repo).version == "0.2.0"
+
+
+def test_a_crlf_clone_keeps_the_line_ends_of_scripts(hooked, tmp_path):
+    hooked.write({"plugin/bin/a b[1]": "#!/bin/sh\ntrue\n"}).commit()
+    hooked.git("clone", "-c", "core.autocrlf=true", ".", tmp_path / "windows")
+    clone = Project(tmp_path / "windows")
+    assert "\r" in clone.read("plugin/skills/acme/SKILL.md")
+    clone.call("plugin/bin/a b[1]")
+    clone.run("check")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from generator.system import cache, disk
-from tests.support.projects import Project, spec
+from tests.support.projects import ROOT, Project, spec
 from tests.support.sources import SERVER, api, parser, tools
 
 SCRIPT = '[scripts.u]\ncommand = ["bin/u"]\ninputs = ["data"]\n'
@@ -149,3 +149,41 @@ def test_after_random_edits_and_branch_switches_the_bytes_are_those_of_no_cache(
         twin.run("gen", "--no-cache")
         assert project.tree() == twin.tree()
         project.write({"step": str(step)}).commit()
+
+
+def test_a_dependency_that_is_installed_again_at_the_same_version_runs_the_source_again(warm):
+    record = next(warm.root.glob(".venv/lib/*/site-packages")) / "dependency-2.0.dist-info"
+    record.mkdir()
+    read_again(warm)
+    record.rmdir()
+    record.mkdir()
+    assert read_again(warm) == ["scripts.u"]
+
+
+@pytest.mark.parametrize(
+    ("look", "edit"),
+    [
+        ("os.readlink('link')", lambda root: ((root / "link").unlink(), (root / "link").symlink_to("b"))),
+        ("os.access('a', os.X_OK)", lambda root: (root / "a").chmod(0o755)),
+        ("os.path.getsize('a')", lambda root: (root / "a").write_text("longer")),
+        ("os.path.isdir('b')", lambda root: Project(root).write({"b": None, "b/c": ""})),
+    ],
+)
+def test_a_parser_that_looks_without_opening_is_read_again(project, look, edit):
+    code = f"import argparse, os\np = argparse.ArgumentParser()\np.add_argument(f'--{{{look}}}x')\n"
+    project.write({"plugin-gen.toml": '[cli.acme]\nparser = "app:p"', "app.py": code, "a": "", "b": ""})
+    (project.root / "link").symlink_to("a")
+    project.run("gen")
+    assert read_again(project) == []
+    edit(project.root)
+    project.run("check", code=1)
+
+
+def test_an_edit_of_plugin_gens_own_files_is_a_miss(acme, tmp_path):
+    for folder in ("generator", "spec", "templates"):
+        shutil.copytree(ROOT / folder, tmp_path / "copy" / folder)
+    env = {"PYTHONPATH": str(tmp_path / "copy")}
+    acme.run("check", env=env)
+    with open(tmp_path / "copy/templates/cli.md.j2", "a") as template:
+        template.write("A new line.\n")
+    acme.run("check", env=env, code=1)

@@ -211,3 +211,40 @@ def test_a_version_raised_by_hand_stands_for_the_whole_branch(repo):
 def test_a_base_that_was_not_fetched_says_how_to_fetch_it(repo, verb):
     repo.git("remote", "add", "origin", "../nowhere")
     assert "git fetch origin main" in repo.run(verb, "--base", "origin/main", code=2).stderr
+
+
+@pytest.mark.parametrize("holder", ["tag", "upstream"])
+def test_a_number_that_a_tag_or_the_upstream_holds_is_not_used_again(repo, tmp_path, holder):
+    change(repo, {"plugin/a.md": "a"})
+    if holder == "tag":
+        repo.git("tag", "-a", "-m", "published", "anything")
+    else:
+        repo.git("init", "--bare", tmp_path / "origin")
+        repo.git("remote", "add", "elsewhere", tmp_path / "origin")
+        repo.git("push", "-u", "elsewhere", "main:trunk")
+    repo.git("reset", "--hard", "HEAD~")
+    change(repo, {"plugin/a.md": "b"})
+    assert repo.version == "0.1.2"
+
+
+def test_a_tag_on_a_later_line_of_releases_does_not_pull_this_one_up(repo):
+    repo.git("switch", "-c", "next")
+    change(repo.edit(MANIFEST, "0.1.0", "2.0.0"), {})
+    repo.git("tag", "v2")
+    repo.git("switch", "main")
+    change(repo, {"plugin/a.md": "a"})
+    assert repo.version == "0.1.1"
+
+
+@pytest.mark.parametrize(("path", "broken"), [("bin/x", "#!/bin/sh\r\ntrue\r\n"), ("a.md", "\ufeff#!/bin/sh\ntrue\n")])
+def test_the_repair_of_committed_line_ends_or_a_bom_is_a_change(repo, path, broken):
+    change(repo, {f"plugin/{path}": broken})
+    change(repo, {f"plugin/{path}": "#!/bin/sh\ntrue\n"})
+    assert repo.version == "0.1.2"
+
+
+def test_what_git_converts_is_hashed_as_git_stores_it(repo):
+    tree = {".gitattributes": "*.md ident text", "plugin/a.md": "$Id: stale $\r\n"}
+    change(repo, tree)
+    repo.write({"plugin/a.md": None}).git("checkout", ".")
+    repo.run("check")

@@ -16,4 +16,4 @@ def run(args: Namespace) -> int:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for line in report.annotations(plan, args.base):
             output.say(line, stream=sys.stderr if args.json else sys.stdout)
-    return 1 if plan.stale else 0
+    return 1 if plan.stale or plan.faults else 0

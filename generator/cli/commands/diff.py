@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import get_args
 
 from generator import config
-from generator.cli import output, report
+from generator.cli import change_report, output
+from generator.cli.change_report import Section
 from generator.contract import changes
-from generator.contract.model import CONTRACT, Impact
+from generator.contract.model import CONTRACT, Change
 from generator.core.errors import InputError
 from generator.pipeline import comparison, content
 from generator.system import files
@@ -24,24 +24,26 @@ def run(args: Namespace) -> int:
         run = content.start(project, cache)
         repo = require_repo(run.tree.repo, "diff")
         commit = repo.commit(ref)
-        (planned,) = content.contents(run, output.progress)
+        scanned, _ = content.scans(run, args.plugin)
+        contents = content.contents(run, scanned, output.progress)
+    archive = comparison.Archive(run, repo, contents)
     try:
-        found = comparison.between(comparison.Archive(run, repo, [planned]).scan_at(planned.scan, commit), planned)
+        listed = [
+            (one.scan.bundle.name, comparison.between(archive.scan_at(one.scan, commit), one)) for one in contents
+        ]
     except changes.MALFORMED:
         raise InputError(f"{CONTRACT} in {ref} is not as gen wrote it; compare with another commit") from None
-    groups = {impact: [change for change in found if change.impact == impact] for impact in get_args(Impact)}
-    groups = {impact: group for impact, group in groups.items() if group}
+    if project.marketplace and not args.plugin:
+        gone = archive.names_at(project, commit) - {entry.name for found, _ in scanned for entry in found.entries}
+        listed += [(name, [Change("breaking", "plugin", name, "removed")]) for name in sorted(gone)]
+    sections = [Section(name if project.marketplace else "", found) for name, found in listed if found]
     if args.json:
-        output.as_json({"ref": ref, "changes": [change._asdict() for change in found]})
+        rows = [({"plugin": name} if name else {}) | change._asdict() for name, found in sections for change in found]
+        output.as_json({"ref": ref, "changes": rows})
     elif args.markdown:
-        from generator.render.templates import Templates
-
-        print(Templates(content.templates(run, planned.plugin)).render("diff.md.j2", ref=ref, groups=groups), end="")
+        print(change_report.markdown(run, sections, ref), end="")
+    elif sections:
+        change_report.show(sections)
     else:
-        for impact, group in groups.items():
-            output.say(impact, f"bold {report.STYLES[impact]}")
-            for change in group:
-                output.say(f"  {report.described(change)}")
-        if not found:
-            output.say(f"no changes since {ref}")
+        output.say(f"no changes since {ref}")
     return 0

@@ -28,23 +28,26 @@ def run(args: Namespace) -> int:
 def planned(args: Namespace, checking: bool) -> Plan | None:
     """The plan, applied unless `checking`, once its notices are shown. A commit may have none."""
     cache = Cache(enabled=not args.no_cache)
-    options = steps.Options(checking, args.base, output.progress, _timings if args.timings else None)
+    options = steps.Options(checking, args.base, args.plugin, checking and args.released, output.progress)
+    options = options._replace(on_read=_timings if args.timings else None)
     if args.hook:
         from generator.pipeline import commit
 
         plans, notices = commit.describe([Path.cwd()], cache, options, args.hook)
     else:
         plans = [steps.run(config.find(Path.cwd(), cache), cache, options)]
-        notices = [notice for plugin in plans[0].plugins for notice in plugin.notices]
+        notices = report.notices(plans[0])
     for notice in notices:
         output.notice(notice)
     return plans[0] if plans else None
 
 
 def show(args: Namespace, plan: Plan, lines: Iterable[report.Line]) -> None:
+    for fault in plan.faults:
+        output.error(str(fault))
     if args.json:
         output.as_json(report.as_json(plan))
-    elif plan.stale or not args.hook:  # a hook that has nothing to do says nothing
+    elif plan.stale or not (args.hook or plan.faults):  # a hook that has nothing to do says nothing
         for text, style in lines if plan.stale else [report.fresh(plan)]:
             output.say(text, style)
 

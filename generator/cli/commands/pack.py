@@ -12,7 +12,7 @@ from generator.install import packing, preflight
 
 def run(args: argparse.Namespace) -> int:
     target = targets.load(args.target)
-    bundles = [selected.bundle for selected in selection.plugins(args)]
+    bundles = [selected.bundle for selected in selection.plugins_meant(args)]
     for bundle in bundles:
         # The folder is for other machines, so the harness and the system on this one have no say.
         outcomes = [judge(requirement, target) for requirement in requirements.checked(bundle)]

@@ -29,7 +29,10 @@ def signatures(symbols: Json) -> str:
 
 def contract_in(files: Files) -> Json:
     data = files(CONTRACT)
-    return {"cli": {}, "mcp": {}, "api": {}} if data is None else dict(json.loads(data))
+    contract = {"cli": {}, "mcp": {}, "api": {}} if data is None else dict(json.loads(data))
+    for entry in (entry for entry in contract["api"].values() if "hash" not in entry):  # as with `bump = "release"`
+        entry["hash"] = signatures(json.loads(files(entry["symbols"]) or b"")["symbols"])
+    return contract
 
 
 def between(old: Files, new: Files) -> list[Change]:

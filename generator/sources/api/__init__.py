@@ -58,7 +58,8 @@ def published(wanted: Json, bundle: Bundle) -> Json:
     """A result cannot be read back from its pages, so this one carries the files themselves."""
     is_page = re.compile(re.escape(wanted["report"].removesuffix(".md")) + r"(-.*|\.\d+)?\.md").fullmatch
     paths = [path for path in bundle.generated if path == wanted["symbols"] or is_page(path)]
-    return {"hash": wanted["hash"], "files": {path: bundle.text(path) for path in paths}}
+    signatures = wanted.get("hash") or changes.signatures(bundle.json(wanted["symbols"])["symbols"])
+    return {"hash": signatures, "files": {path: bundle.text(path) for path in paths}}
 
 
 def _symbols_path(name: str) -> str:

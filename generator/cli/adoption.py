@@ -1,0 +1,111 @@
+"""What `init` finds out about existing plugins: their marketplace, where they state a version, how they release."""
+
+import contextlib
+import posixpath
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from generator import config
+from generator.bundle import marketplaces, parts, scan
+from generator.bundle.scan import Scan
+from generator.bundle.statements import Documents, version_keys
+from generator.cli import new_config, output
+from generator.config import Plugin, Project
+from generator.core import schema
+from generator.core.documents import relative
+from generator.core.errors import InputError, shown
+from generator.core.values import Json
+from generator.pipeline import plugins
+from generator.render.templates import quoted
+from generator.system import files
+from generator.system import tree as trees
+from generator.system.cache import Cache
+
+_RELEASE_TOOLS = (
+    "release-please-config.json",
+    ".release-please-manifest.json",
+    ".changeset",
+    ".releaserc*",
+    "release.config.*",
+)
+_MAX_NAMED = 10
+
+
+def adopt(root: Path, targets: list[str], has_code: Callable[[], bool]) -> bool:
+    """Write the config of a marketplace, and say whether this is one.
+
+    A project with code to describe, whose marketplace file offers only its own plugin, is not.
+    """
+    count = _local_plugins(root)
+    if is_marketplace := count > 1 or (count == 1 and not has_code()):
+        _write_config(root, targets)
+    return is_marketplace
+
+
+def _local_plugins(root: Path) -> int:
+    """How many plugins the project's marketplace files list in the repository itself."""
+    documents = Documents(trees.working(root))
+    top = documents.tree.relative(root)
+    try:
+        return len(plugins.survey(_project(root), documents).plugins)
+    except InputError:
+        if any(entry.folder for entry in marketplaces.entries(documents, top)):
+            raise
+        return 0
+
+
+def _write_config(root: Path, targets: list[str]) -> None:
+    project, documents, cache = _project(root), Documents(trees.working(root)), Cache()
+    survey = plugins.survey(project, documents)
+    shared: Json = {"marketplace": True, **({"targets": targets} if targets else {}), **release_settings(root)}
+    tables: dict[str, Json] = {}
+    for found in survey.plugins:
+        with plugins.naming(found.name):
+            scanned = scan.scan(documents, found.location, cache)
+        is_alone = len(survey.plugins) == 1
+        own: Json = {"versions": list(version_files(documents, scanned, root, is_alone))}
+        if scanned.bundle.folder == root and not (scanned.holder.entry and scanned.bundle.manifest.keys() & parts.KEYS):
+            own["exclude"] = list(dict.fromkeys([*new_config.excluded(root), config.OWN_FILE]))
+        # Plugins of one name share a table, so a file that only one of them has cannot go into it.
+        if sum(other.name == found.name for other in survey.plugins) == 1:
+            (shared if is_alone else tables.setdefault(str(found.name), {})).update({k: v for k, v in own.items() if v})
+    lines = [f"{key} = {quoted(value)}" for key, value in shared.items()]
+    for name, table in ((name, table) for name, table in tables.items() if table):
+        lines += ["", f"[{schema.key_path(['plugins', name])}]", *(f"{k} = {quoted(v)}" for k, v in table.items())]
+    files.apply(root, [files.Edit(config.OWN_FILE, None, "".join(f"{line}\n" for line in lines).encode())])
+    for notice in survey.notices:
+        output.notice(notice)
+    if survey.remote:
+        names = ", ".join(survey.remote[:_MAX_NAMED]) + (", …" if survey.remote[_MAX_NAMED:] else "")
+        output.notice(f"skipped {len(survey.remote)} entries whose plugins are kept in other repositories: {names}")
+    count = len(survey.plugins)
+    output.say(f"wrote {shown(project.file)}, which covers {count} local plugin{'s' if count != 1 else ''}")
+
+
+def release_settings(root: Path) -> Json:
+    """Where another tool makes the releases, commits should not move the version."""
+    has_tool = any(any(root.glob(pattern)) for pattern in _RELEASE_TOOLS)
+    workflows = (path.read_bytes() for path in root.glob(".github/workflows/*.y*ml"))
+    return {"bump": "release"} if has_tool or any(b"release-please" in text for text in workflows) else {}
+
+
+def version_files(documents: Documents, scanned: Scan, root: Path, is_alone: bool) -> Iterator[str]:
+    """The `versions` entries for JSON files that state the plugin's number, beside it or beside the config."""
+    tree = documents.tree
+    stated = (documents.version_at(place) for place in (scanned.holder, *scanned.others))
+    number = next(filter(None, stated), None)
+    folders = {scanned.location.folder} if not scanned.shares_folder else set()
+    folders |= {tree.relative(root)} if is_alone else set()
+    paths = {path for folder in folders for path in tree.under(folder) if (posixpath.dirname(path) or ".") == folder}
+    for path in sorted(path for path in paths - set(scanned.written) if number and path.endswith(".json")):
+        with contextlib.suppress(InputError):  # not every .json file is strict JSON
+            values = documents[path].values
+            for keys in version_keys(values, number) if values.get("version") == number else ():
+                # In a lock file, a dependency may have the same number by chance.
+                if len(keys) == 1 or ("lockfileVersion" not in values or keys == ("packages", "", "version")):
+                    dotted = "" if len(keys) == 1 else ":" + ".".join(map(str, keys))
+                    yield relative(tree.top / path, root) + dotted
+
+
+def _project(root: Path) -> Project:
+    return Project(root / config.OWN_FILE, Plugin(targets=()), marketplace=True)

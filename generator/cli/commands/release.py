@@ -1,0 +1,39 @@
+"""`plugin-gen release`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from generator import config
+from generator.cli import change_report, output, report
+from generator.cli.change_report import Section
+from generator.core.errors import InputError
+from generator.pipeline import steps
+from generator.system.cache import Cache
+
+
+def run(args: Namespace) -> int:
+    if args.json and args.markdown:
+        raise InputError("give either --json or --markdown")
+    cache = Cache(enabled=not args.no_cache)
+    options = steps.Options(plugin=args.plugin, releasing=True, progress=output.progress)
+    plan = steps.run(config.find(Path.cwd(), cache), cache, options, write=not args.dry_run)
+    for notice in [*report.notices(plan), *plan.faults]:
+        output.notice(notice)
+    moved = [plugin for plugin in plan.plugins if plugin.stale]
+    if args.json:
+        output.as_json({"dryRun": args.dry_run, "plugins": [report.plugin_json(plan, plugin) for plugin in moved]})
+        return 0
+    sections = []
+    for plugin in moved:
+        versions = (
+            [plugin.decision.record.version] if args.markdown else [plugin.previous, plugin.decision.record.version]
+        )
+        title = f"{report.title(plugin, plan)} {' -> '.join(dict.fromkeys(versions))}"
+        sections.append(Section(title, plugin.decision.changes()))
+    if args.markdown:
+        print(change_report.markdown(plan.run, sections, "the last release"), end="")
+    elif sections:
+        change_report.show(sections)
+    else:
+        output.say("nothing has changed since the last release", "green")
+    return 0
