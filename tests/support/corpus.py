@@ -40,6 +40,17 @@ def npm(*packages):
     return _once(packages, lambda folder: _call("npm", "install", "--prefix", folder, *packages)) / "node_modules"
 
 
+def sdist(requirement):
+    """The folder of a release's source distribution."""
+
+    def download(folder):
+        name = requirement.partition("==")[0]
+        _call(sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", name, "-d", folder, requirement)
+        shutil.unpack_archive(next(folder.glob("*.tar.gz")), folder / "source")
+
+    return next((_once(["sdist", requirement], download) / "source").iterdir())
+
+
 def _once(key, install):
     folder = WORK / hashlib.sha256(repr([str(part) for part in key]).encode()).hexdigest()[:16]
     WORK.mkdir(parents=True, exist_ok=True)

@@ -6,13 +6,17 @@ import posixpath
 import re
 import unicodedata
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from generator import config
 from generator.bundle import manifest, marketplaces, scan
 from generator.bundle.statements import Document, Documents
-from generator.cli import discovery, new_config, output
+from generator.cli import discovery, init_report, new_config, new_skill, new_sources, output
 from generator.cli.discovery import Findings
+from generator.cli.new_sources import Trial
+from generator.config import Plugin, Project
 from generator.core import jsonedit, schema
 from generator.core.errors import shown
 from generator.core.values import Json, json_text
@@ -23,67 +27,121 @@ from generator.system import tree as trees
 from generator.system.cache import Cache
 
 
+class _Target(NamedTuple):
+    """The plugin that init completes, whether or not it is there yet."""
+
+    folder: str
+    main: Document
+    """Its authored manifest."""
+    stored: bytes | None
+    """That file as it is on the disk, or None for a new plugin."""
+    references: str
+    is_offered: bool
+    """Whether a marketplace file lists it."""
+
+    @property
+    def name(self) -> str:
+        return str(self.main.values["name"])
+
+    @property
+    def skill(self) -> str:
+        """The folder of the skill that the references belong to, from the plugin's folder."""
+        return posixpath.dirname(self.references)
+
+
 def run(args: Namespace) -> int:
     root = discovery.root_above(Path.cwd().resolve())
     templates, findings = Templates(), discovery.look(root)
+    project = config.nearest(root, Cache())
+    project = project if project and project.root == root else None
+    folder = project.plugin.folder if project else findings.plugin or new_config.new_folder(root)
+    target = _target(root, folder, findings, args.name)
+    skill_file = posixpath.join(folder, target.skill, "SKILL.md")
+
     new: dict[str, str] = {}
-    appended: dict[str, str] = {}
-    if (project := config.nearest(root, Cache())) and project.root == root:
-        if unlisted := [target for target in args.target if target not in project.plugin.targets]:
+    appended = _generated_paths(root, target, templates)
+    if project:
+        if unlisted := [name for name in args.target if name not in project.plugin.targets]:
             output.notice(f"{shown(project.file)} is kept as it is; add {', '.join(unlisted)} to its `targets`")
+        trials = [] if (root / skill_file).exists() else new_sources.read_configured(project)
     else:
         file = root / (config.PYPROJECT if (root / config.PYPROJECT).is_file() else config.OWN_FILE)
-        project, appended[file.name] = new_config.draft(file, findings, args.target, templates)
-    folder, sources = project.plugin.folder, project.plugin.sources
+        trials = new_sources.choose(Project(file, Plugin(folder)), findings)
+        init_report.show(root, folder, findings, trials)
+        appended[file.name] = new_config.render(file, new_config.settings(root, folder, args.target), trials, templates)
+        if target.stored is None and (servers := _servers(trials)):
+            new[f"{folder}/.mcp.json"] = json_text({"mcpServers": servers})
+    configured = trials if project else [trial for trial in trials if trial.result]
+    if configured or "skill" in args.requirement:
+        about = str(target.main.values.get("description") or "") if target.stored else findings.description or ""
+        name = posixpath.basename(target.skill) or target.name
+        new[skill_file] = new_skill.render(name, about, findings, configured, templates)
+    if not target.is_offered:
+        new[marketplaces.CLAUDE] = _marketplace(root, target)
+    manifest_text = target.main.text
+    for kind in args.requirement:
+        requirement, parts = scaffold.requirement(kind, target.name, templates)
+        if kind == "skill":
+            requirement["path"] = f"./{target.skill}"
+        manifest_text = _requiring(Document(target.main.file, manifest_text), requirement)
+        new |= {f"{folder}/{path}": content for path, content in parts.items()}
+
+    edits = _edits(root, target, manifest_text, new, appended)
+    files.apply(root, edits)
+    for edit in edits:
+        output.say(f"{'added to' if edit.before else 'wrote'} {shown(root / edit.path)}")
+    if target.stored is None and skill_file not in new:
+        (root / skill_file).parent.mkdir(parents=True, exist_ok=True)
+        cause = "no source could be read" if trials else "no program, MCP server or Python library was found"
+        remedy = f"add a source to the config and run init again, or write {shown(root / skill_file)}"
+        output.notice(f"the plugin is empty, because {cause}; {remedy}")
+    output.say("Next, run `plugin-gen`, then `plugin-gen install-hook`." if edits else "nothing to add", "bold")
+    return 0
+
+
+def _target(root: Path, folder: str, findings: Findings, name: str | None) -> _Target:
     documents = Documents(trees.working(root))
     in_tree = documents.tree.relative((root / folder).resolve())
-    existing = scan.manifests(documents.tree, in_tree)
-    if existing:
+    if scan.manifests(documents.tree, in_tree):
         scanned = scan.scan(documents, scan.Location(in_tree), Cache())
-        before = files.read_bytes(scanned.bundle.folder / scanned.bundle.manifest_path)
-        main, references = documents.parse(scanned.holder.file, before), skills.references_folder(scanned.bundle)
+        stored = files.read_bytes(scanned.bundle.folder / scanned.bundle.manifest_path)
+        main, references = documents.parse(scanned.holder.file, stored), skills.references_folder(scanned.bundle)
     else:
-        before, main = None, Document(root / folder / "plugin.json", json_text(_manifest(findings, args.name)))
+        stored, main = None, Document(root / folder / "plugin.json", json_text(_manifest(findings, name)))
         references = f"skills/{main.values['name']}/references"
     schema.validate(main.values, "manifest", main.file)
-    name, skill = main.values["name"], posixpath.dirname(references)
-    about = " ".join(str(main.values.get("description") or name).split())
-    if sources or "skill" in args.requirement:
-        values = {"name": name, "skill": posixpath.basename(skill) or name, "about": about[:500], "sources": sources}
-        new[posixpath.join(folder, skill, "SKILL.md")] = templates.render("skill.md.j2", **values)
-    if not marketplaces.offering(documents, in_tree, name):
-        new[marketplaces.CLAUDE] = _marketplace(root, main.values, about, folder)
-    text = main.text
-    for kind in args.requirement:
-        requirement, parts = scaffold.requirement(kind, name, templates)
-        text = _requiring(Document(main.file, text), requirement)
-        new |= {f"{folder}/{path}": content for path, content in parts.items()}
-    for path in _lists_of_generated_files(root, folder == "."):
-        values = {"file": path, "folder": folder, "references": references}
-        appended[path] = templates.render(
-            "generated-paths.j2", target_paths=targets.generated_paths(folder != "."), **values
-        )
-    # Claude's strict validation refuses `extensions`, so beside its manifest the requirements get one of their own.
-    if text != main.text or not existing:
-        new[f"{folder}/plugin.json"] = text
-    edits = [
+    is_offered = bool(marketplaces.offering(documents, in_tree, main.values["name"]))
+    return _Target(folder, main, stored, references, is_offered)
+
+
+def _edits(
+    root: Path, target: _Target, manifest_text: str, new: dict[str, str], appended: dict[str, str]
+) -> list[files.Edit]:
+    """Returns the edits that create each file which is not there, and that add to the others."""
+    edits = []
+    if manifest_text != target.main.text or target.stored is None:
+        own = posixpath.normpath(f"{target.folder}/plugin.json")
+        if target.stored and target.main.file.resolve() == (root / own).resolve():
+            edits.append(files.Edit(own, target.stored, manifest_text.encode()))
+        else:
+            # Claude's strict validation refuses `extensions`, so beside its manifest the requirements get their own.
+            new = new | {own: manifest_text}
+    edits += [
         files.Edit(posixpath.normpath(path), None, content.encode(), content.startswith("#!"))
         for path, content in new.items()
         if not os.path.lexists(root / path)
     ]
-    edits += [_appended(root, path, content) for path, content in appended.items()]
-    if text != main.text and "plugin.json" in existing:
-        edits.append(files.Edit(os.path.relpath(main.file, root), before, text.encode()))
-    files.apply(root, edits)
-    for edit in edits:
-        output.say(f"{'added to' if edit.before else 'wrote'} {shown(root / edit.path)}")
-    if not existing and not sources:
-        (root / folder / skill).mkdir(parents=True, exist_ok=True)
-        output.notice(
-            f"there is no code to describe yet; write the first skill as {shown(root / folder / skill)}/SKILL.md"
-        )
-    output.say("Next, run `plugin-gen`, then `plugin-gen install-hook`." if edits else "nothing to add", "bold")
-    return 0
+    return edits + [_appended(root, path, content) for path, content in appended.items()]
+
+
+def _servers(trials: Sequence[Trial]) -> Json:
+    """Returns the entries of .mcp.json that start the servers which a new plugin describes."""
+    commands = {
+        trial.source.name: trial.run or [trial.source.name]
+        for trial in trials
+        if trial.result and trial.source.kind == "mcp"
+    }
+    return {name: {"command": command[0], "args": list(command[1:])} for name, command in commands.items()}
 
 
 def _requiring(main: Document, requirement: Json) -> str:
@@ -108,8 +166,9 @@ def _manifest(project: Findings, name: str | None) -> Json:
     }
 
 
-def _marketplace(root: Path, values: Json, about: str, folder: str) -> str:
-    name = values["name"]
+def _marketplace(root: Path, target: _Target) -> str:
+    name, folder, values = target.name, target.folder, target.main.values
+    about = " ".join(str(values.get("description") or name).split())
     entry = {"name": name, "source": "./" if folder == "." else f"./{folder}"}
     if (root / marketplaces.CLAUDE).exists():
         output.notice(
@@ -120,14 +179,24 @@ def _marketplace(root: Path, values: Json, about: str, folder: str) -> str:
     return json_text({"name": name, "description": about, "owner": {"name": owner}, "plugins": [entry]})
 
 
-def _lists_of_generated_files(root: Path, is_plugin: bool) -> list[str]:
-    """Files at the top that should list the generated ones. A plugin's own folder gets its .gitattributes from gen."""
+def _generated_paths(root: Path, target: _Target, templates: Templates) -> dict[str, str]:
+    """Returns the lines for each file at the top that should list the generated files.
+
+    A plugin's own folder gets its .gitattributes from gen.
+    """
+    is_plugin = target.folder == "."
     uses_prettier = any(root.glob(".prettier*")) or any(root.glob("prettier.config.*"))
     uses_prettier |= any(
         b"prettier" in (files.current(root / f) or b"") for f in ("package.json", ".pre-commit-config.yaml")
     )
     wanted = {".gitattributes": is_plugin, ".prettierignore": uses_prettier}
-    return [path for path in wanted if wanted[path] and b"plugin-gen" not in (files.current(root / path) or b"")]
+    values = {"folder": target.folder, "references": target.references}
+    paths = targets.generated_paths(not is_plugin)
+    return {
+        file: templates.render("generated-paths.j2", file=file, target_paths=paths, **values)
+        for file in wanted
+        if wanted[file] and b"plugin-gen" not in (files.current(root / file) or b"")
+    }
 
 
 def _appended(root: Path, path: str, text: str) -> files.Edit:
