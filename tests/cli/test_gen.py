@@ -131,7 +131,7 @@ def test_claudes_manifest_alone_is_the_authored_one(project):
     project.write({"plugin/commands/go.md": "Go.\n"}).run("gen")
     written = project.json("plugin/.claude-plugin/plugin.json")
     assert written.pop("metadata")["digest"]
-    assert written == MANIFEST | {"version": "0.1.1"}
+    assert written == MANIFEST | {"version": "0.2.0"}
     assert not (project.root / "plugin/plugin.json").exists()
 
 
