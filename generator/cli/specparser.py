@@ -3,16 +3,18 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from generator.runtime.verbs import Command, Json, Option, Program
+from generator.runtime.verbs import Command, GroupText, Json, Option, Program
 
 
 def parser_from(spec: Json) -> argparse.ArgumentParser:
     """Returns the parser for a spec that is known to be valid."""
     program = Program.from_json(spec.get("program", ""), spec)
-    root = _Parser(prog=program.name or None, description=_literal(program.summary), **_syntax(program))
+    root = _Parser(
+        prog=program.name or None, description=_prose(program.summary, program.description), **_syntax(program)
+    )
     _fill(root, program, program.commands, 0)
     return root
 
@@ -71,16 +73,20 @@ def _fill(parser: _Parser, program: Program, commands: list[Command], depth: int
     for word, group in below.items():
         head = next((command for command in group if len(command.path) == depth + 1), None)
         summary, aliases = (head.summary, head.aliases) if head else ("", [])
-        summary = summary or ", ".join(
-            dict.fromkeys(c.path[depth + 1] for c in group if c is not head and not c.hidden)
+        text = program.groups.get(" ".join(group[0].path[: depth + 1]), GroupText("", ""))
+        summary = (
+            summary
+            or text.summary
+            or ", ".join(dict.fromkeys(c.path[depth + 1] for c in group if c is not head and not c.hidden))
         )
         listed: Json = {} if all(command.hidden for command in group) else {"help": summary.replace("%", "%%")}
         parser.words.update([word, *aliases])
-        _fill(verbs.add_parser(word, aliases=aliases, **listed, **_syntax(program)), program, group, depth + 1)
+        child = verbs.add_parser(word, aliases=aliases, description=_prose(*text), **listed, **_syntax(program))
+        _fill(child, program, group, depth + 1)
 
 
 def _describe(parser: _Parser, command: Command) -> None:
-    parser.description = _literal("\n\n".join(filter(None, [command.summary, command.description])))
+    parser.description = _prose(command.summary, command.description)
     if command.examples:
         parser.epilog = _literal("\n  ".join(["examples:", *command.examples]))
     groups: dict[str, Any] = {}
@@ -96,12 +102,13 @@ def _add(parser: _Parser, group: Any, option: Option) -> None:
     dest = option.name.replace("-", "_") if option.flag else option.key
     dest = "verb_" if dest == "verb" else dest
     settings: Json = {"help": argparse.SUPPRESS if option.hidden else _help(option)}
+    option = _with_environment(option)
     if option.type == "boolean":
         settings |= {"action": "store_true", "default": option.default or False}
     elif option.type == "count":
         settings |= {"action": "count", "default": option.default or 0}
     else:
-        settings |= {"type": {"integer": int, "number": float}.get(option.type), "choices": option.choices or None}
+        settings |= {"type": _converter(option), "choices": option.choices or None}
         settings |= {"nargs": option.nargs, "metavar": option.metavar or None}
         if option.multiple:
             parser.lists[dest] = option.default or ()
@@ -123,9 +130,39 @@ def _add(parser: _Parser, group: Any, option: Option) -> None:
         group.add_argument(option.negation, dest=dest, action="store_false", help=text)
 
 
+def _with_environment(option: Option) -> Option:
+    """Returns the option with its variable's value as its default, if one is set and it takes at most one value."""
+    value = next(filter(None, map(os.environ.get, option.env)), None)
+    if value is None or option.multiple or option.nargs not in (None, "?") or option.type == "count":
+        return option
+    # argparse converts a default that is a string, as it does a word of the command line.
+    default = value if option.takes_value else value.lower() not in ("0", "false", "no", "off")
+    return option._replace(default=default, required=False)
+
+
+def _converter(option: Option) -> Callable[[str], object] | None:
+    """Returns what turns a word into the option's value. It checks the choices, since argparse checks no default's."""
+    convert: Callable[[str], object] | None = {"integer": int, "number": float}.get(option.type)
+    if not (option.choices and (option.env or option.ignore_case)):
+        return convert
+    fold = str.casefold if option.ignore_case else str
+    by_word = {fold(str(choice)): choice for choice in option.choices}
+
+    def choose(word: str) -> object:
+        if (choice := by_word.get(fold(word))) is None:
+            raise argparse.ArgumentTypeError(f"invalid choice: {word!r} (choose from {', '.join(by_word)})")
+        return choice
+
+    return choose
+
+
 def _help(option: Option) -> str:
     default = f"(default: {option.default})" if option.default not in (None, False) else ""
     return f"{option.description} {default}".strip().replace("%", "%%")
+
+
+def _prose(summary: str, description: str) -> str:
+    return _literal("\n\n".join(filter(None, [summary, description])))
 
 
 def _literal(text: str) -> str:

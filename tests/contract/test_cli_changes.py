@@ -209,6 +209,11 @@ def test_a_change_has_its_impact_and_moves_the_structure_unless_it_is_text(befor
     assert (changes.structure(before) != changes.structure(after)) == (impact in (BREAKING, ADDITIVE))
 
 
+def test_a_long_list_of_choices_is_shown_by_what_changed():
+    [change] = listed(with_option({"choices": [*"abcdef"]}), with_option({"choices": [*"abcdeg"]}))
+    assert change.detail == 'choices: ["…", "f"] -> ["…", "g"]'
+
+
 def test_a_tool_is_listed_where_it_loses_a_name_that_its_verb_keeps():
     before = with_command({"positionals": ["<file>"]})
     renamed = with_command({"positionals": ["<file>"], "options": FLAGS | {"file": {}}})

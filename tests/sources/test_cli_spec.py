@@ -211,3 +211,28 @@ def test_our_own_command_line_loads_no_schema_validator(project):
 def test_the_manuals_spec_and_parser_work_as_shown(project):
     blocks = dict(re.findall(r"(?s)```(json|python)\n(.*?)```", (ROOT / "docs/cli.md").read_text("utf-8")))
     project.write({"spec/cli/acme.json": blocks["json"]}).call(sys.executable, "-c", blocks["python"])
+
+
+def test_a_built_parser_honours_variables_case_and_the_text_of_groups(project, monkeypatch, capsys):
+    options = {
+        "form": {"choices": ["JSON"], "ignoreCase": True, "env": ["ACME_FORM"]},
+        "port": {"type": "integer", "env": ["ACME_UNSET", "ACME_PORT"]},
+        "fast": {"type": "boolean", "env": ["ACME_FAST"]},
+    }
+    command = {"path": ["db", "go"], "summary": "Go", "options": options, "required": ["port"]}
+    project.write({"spec.json": {"groups": {"db": {"summary": "The ledger"}}, "commands": [command]}})
+    for name, value in {"ACME_PORT": "81", "ACME_FAST": "1", "ACME_FORM": "xml"}.items():
+        monkeypatch.setenv(name, value)
+    parser = build_parser(project.root / "spec.json")
+    args = parser.parse_args(["db", "go", "--form", "json"])
+    assert (args.form, args.port, args.fast) == ("JSON", 81, True)
+    assert "The ledger" in parser.format_help()
+    with pytest.raises(SystemExit):
+        parser.parse_args(["db", "go"])
+    assert "invalid choice: 'xml'" in capsys.readouterr().err
+
+
+def test_the_text_of_a_group_that_has_no_verbs_is_refused(project):
+    project.write({"spec.json": {"groups": {"bd": {}}, "commands": [{"path": ["db", "go"], "summary": "Go"}]}})
+    with pytest.raises(InputError, match=r"groups\.bd: no verb starts with these words"):
+        build_parser(project.root / "spec.json")

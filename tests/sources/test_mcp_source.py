@@ -236,7 +236,7 @@ def test_prompts_resources_and_instructions_reach_the_contract_and_the_page(proj
     assert entry["prompts"] == [{"name": "review", "description": "Review a file.", "arguments": arguments}]
     assert entry["instructions"] == "Search first.\n\n# Then add."
     assert "```\nSearch first.\n\n# Then add.\n```" in page
-    assert "### real: prompts\n\n- `review` Review a file.\n  - `path`\n  - `tone?`\n" in page
+    assert "### real (prompts)\n\n- `review` Review a file.\n  - `path`\n  - `tone?`\n" in page
     assert "- `notes://index` (text/markdown) Every note.\n" in page
     assert "- `notes://note/{name}` (text/plain) One note.\n" in page
 

@@ -14,6 +14,7 @@ _PARTS = ("exit", "commands", "path", "positionals", "options", "required")
 _EFFECTS = ["read", "write", "spawn", "destructive", None]
 _TIERS = ["T1", "T2", "T3", "T4"]
 _DEFAULT_TIMEOUT = 60
+_SHORT_LIST = 4
 
 
 class Entry(NamedTuple):
@@ -59,7 +60,7 @@ def compare(old: dict[str, Entry], new: dict[str, Entry]) -> Iterator[Change]:
                 if before != after and field in _TEXT:
                     yield Change("text", kind, name, f"{field} changed")
                 elif before != after:
-                    detail = f"{field}: {_shown(before)} -> {_shown(after)}"
+                    detail = f"{field}: {_transition(before, after)}"
                     yield Change("additive" if _is_safe(field, old[key], new[key]) else "breaking", kind, name, detail)
             yield from compare(old[key].parts, parts)
 
@@ -193,6 +194,13 @@ def _new_parameters(before: Entry, after: Entry) -> set[str]:
 
 def _listed(value: Any) -> set[str]:
     return {value} if isinstance(value, str) else set(value or ())
+
+
+def _transition(old: object, new: object) -> str:
+    """Returns the two values. Two long lists are shown without the items that they share."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) > _SHORT_LIST:
+        old, new = (["…", *(item for item in one if item not in other)] for one, other in ((old, new), (new, old)))
+    return f"{_shown(old)} -> {_shown(new)}"
 
 
 def _shown(value: object) -> str:

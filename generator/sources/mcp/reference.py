@@ -39,7 +39,7 @@ def _offerings(server: Json) -> dict[str, list[str]]:
     lists = {
         "prompts": [row for prompt in server.get("prompts", ()) for row in _prompt(prompt)],
         "resources": [_offering(one["uri"], one) for one in server.get("resources", ())],
-        "resource templates": [_offering(one["uriTemplate"], one) for one in server.get("resourceTemplates", ())],
+        "templates": [_offering(one["uriTemplate"], one) for one in server.get("resourceTemplates", ())],
     }
     return {title: rows for title, rows in lists.items() if rows}
 
