@@ -69,9 +69,12 @@ class Plan(NamedTuple):
         The records come last: until they land, the next run makes the same one bump.
         """
         writes = [Edit(path, read(path), data) for plugin in self.plugins for path, data in plugin.writes.items()]
-        for edit in writes:
+        for edit in list(writes):
+            # This copy may hold a file of the user's own where the tree has ours, or none.
             if _is_authored(edit.path, edit.before) and edit.before != self.run.tree.get(edit.path):
-                raise _in_the_way(self.run, edit.path)
+                if edit.after is not None:
+                    raise _in_the_way(self.run, edit.path)
+                writes.remove(edit)
         # Deletions go first: on a disk that ignores case, one may be of a file that is then written.
         edits = sorted(writes, key=lambda edit: edit.after is not None)
         settings: dict[str, list[Setting]] = {}

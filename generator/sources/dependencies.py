@@ -56,7 +56,7 @@ class States:
         if kind == "project":
             # Python reports each file that it opens, but not a look at a name, a mode, a size or a link, nor what a
             # compiled library reads. So all names count, and all content but that of the text which only Python reads.
-            names = (name for name in tree.paths if name not in self._written and name not in tree.absent)
+            names = (name for name in tree.paths if name not in self._written and "node_modules/" not in name)
             return fingerprint(
                 [(name, tree.modes[name] if self._is_text(name) else self._file(name)) for name in names]
             )

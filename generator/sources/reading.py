@@ -17,6 +17,7 @@ from generator.sources import environment
 from generator.sources.dependencies import Dependency
 from generator.sources.kind import kind
 from generator.sources.workspace import Checkouts, Workspace
+from generator.system.checkout import SETTINGS_FILE
 
 _MAX_AT_ONCE = 8
 _MAX_NAMED = 5
@@ -60,24 +61,34 @@ def try_all(
 ) -> list[Reading | Failed]:
     """Each source's reading or failure, in order."""
     done: dict[int, Reading | Failed | Exception] = {}
+    workspaces = {}
+    for number, (plugin, source) in enumerate(jobs):
+        try:
+            workspace = Workspace(source, plugin, checkouts)
+            if cached := _from_cache(workspace, checkouts):
+                done[number] = cached
+            else:
+                workspaces[number] = workspace
+        except Failure as failure:
+            done[number] = Failed(failure)
     # Servers take the longest to start.
-    pending = iter(sorted(range(len(jobs)), key=lambda number: jobs[number][1].kind != "mcp"))
+    pending = iter(sorted(workspaces, key=lambda number: jobs[number][1].kind != "mcp"))
 
     def work() -> None:
         for number in pending:
             try:
-                done[number] = _attempt(*jobs[number], checkouts)
+                done[number] = _attempt(workspaces[number])
             except Exception as error:  # it is raised again in the caller's thread
                 done[number] = error
 
     def describe() -> str:
         return "reading " + ", ".join(label(job[1]) for number, job in enumerate(jobs) if number not in done)
 
-    with progress(describe) if progress and jobs else contextlib.nullcontext():
+    with progress(describe) if progress and workspaces else contextlib.nullcontext():
         helpers = []
         try:
             with contextlib.suppress(OSError):  # with fewer threads, the work only takes longer
-                for _ in jobs[1:_MAX_AT_ONCE]:
+                for _ in range(min(len(workspaces), _MAX_AT_ONCE) - 1):
                     helpers.append(start_thread(work))
             work()
             for helper in helpers:
@@ -94,16 +105,15 @@ def try_all(
     return results
 
 
-def _attempt(plugin: Plugin, source: Source, checkouts: Checkouts) -> Reading | Failed:
-    workspace = None
+def _attempt(workspace: Workspace) -> Reading | Failed:
     try:
-        return _read(workspace := Workspace(source, plugin, checkouts), checkouts)
+        return _read(workspace)
     except Failure as failure:
-        if not workspace:
-            return Failed(failure)
         unseen, text = workspace.unseen(), " ".join(message.text for message in failure.messages)
         named = [path for path in unseen if _is_named(path, text)]
-        if paths := (named or unseen if isinstance(failure, SourceError) else named)[:_MAX_NAMED]:
+        # Where the error names nothing, any of them may be missed, but a file of secrets is not suggested unasked.
+        guesses = [path for path in unseen if isinstance(failure, SourceError) and not re.search(SETTINGS_FILE, path)]
+        if paths := (named or guesses)[:_MAX_NAMED]:
             hint = f"a source cannot see what git ignores, nor .env; if it needs that, add `uses = {json.dumps(paths)}`"
             failure = type(failure)(*failure.messages, workspace.message(hint))
         return Failed(failure, named, unseen)
@@ -115,20 +125,34 @@ def _is_named(path: str, text: str) -> bool:
     return re.search(rf"(?<![\w-]){re.escape(name.partition('.')[0] or name)}(?![\w-])", text) is not None
 
 
-def _read(workspace: Workspace, checkouts: Checkouts) -> Reading:
-    start, source, cache = time.perf_counter(), workspace.source, checkouts.cache
-    setup = fingerprint([str(workspace.config_file), source, str(workspace.python), environment.key(workspace)])
-    stored = cache.load(["source", setup]) or {}
+def _from_cache(workspace: Workspace, checkouts: Checkouts) -> Reading | None:
+    start, stored = time.perf_counter(), workspace.cache.load(["source", _setup(workspace)]) or {}
     seen = {Dependency(*dependency): state for dependency, state in stored.get("dependencies", ())}
-    if cached := bool(stored) and all(checkouts.states[dependency] == state for dependency, state in seen.items()):
-        text = stored["result"]
-        workspace.notices += [Message(workspace.config_file, notice) for notice in stored["notices"]]
-    else:
-        text, seen = json.dumps(kind(source.kind).read(source, workspace), separators=(",", ":")), workspace.seen
-        if workspace.cacheable and workspace.is_settled():
-            notices = [notice.text for notice in workspace.notices]
-            cache.store(["source", setup], {"dependencies": list(seen.items()), "result": text, "notices": notices})
-    result, seconds = functools.cache(lambda: json.loads(text)), time.perf_counter() - start
-    return Reading(
-        source, sha256(text.encode()), result, seen, setup, workspace.cacheable, cached, seconds, workspace.notices
+    if not stored or any(checkouts.states[dependency] != state for dependency, state in seen.items()):
+        return None
+    workspace.seen, workspace.notices = seen, [Message(workspace.config_file, text) for text in stored["notices"]]
+    return _reading(workspace, stored["result"], start)._replace(cached=True)
+
+
+def _read(workspace: Workspace) -> Reading:
+    start, source = time.perf_counter(), workspace.source
+    text = json.dumps(kind(source.kind).read(source, workspace), separators=(",", ":"))
+    if workspace.cacheable and workspace.is_settled():
+        notices = [notice.text for notice in workspace.notices]
+        stored = {"dependencies": list(workspace.seen.items()), "result": text, "notices": notices}
+        workspace.cache.store(["source", _setup(workspace)], stored)
+    return _reading(workspace, text, start)
+
+
+def _reading(workspace: Workspace, text: str, start: float) -> Reading:
+    result = functools.cache(lambda: json.loads(text))
+    reading = Reading(workspace.source, sha256(text.encode()), result, workspace.seen, _setup(workspace))
+    return reading._replace(
+        cacheable=workspace.cacheable, seconds=time.perf_counter() - start, notices=workspace.notices
+    )
+
+
+def _setup(workspace: Workspace) -> str:
+    return fingerprint(
+        [str(workspace.config_file), workspace.source, str(workspace.python), environment.key(workspace)]
     )

@@ -84,5 +84,11 @@ class Cache:
 
 def _installation() -> str:
     """Stands for our own code, data and libraries. A version number alone would miss an install from git."""
-    own = [disk.stamp(f"{folder}/{path}") for folder in (PACKAGE, SPEC, TEMPLATES) for path in disk.expand(folder, ".")]
-    return fingerprint([sys.version, own, [disk.installed(path) for path in sys.path if path.endswith("-packages")]])
+    own = []
+    for top in (PACKAGE, SPEC, TEMPLATES):
+        for folder, inner, names in os.walk(top):
+            inner[:] = [name for name in inner if name != "__pycache__"]
+            own += [disk.stamp(f"{folder}/{name}") for name in names]
+    return fingerprint(
+        [sys.version, sorted(own), [disk.installed(path) for path in sys.path if path.endswith("-packages")]]
+    )

@@ -160,9 +160,13 @@ class _WorkingTree(Tree):
         """Files whose edits git has been told to overlook, as people do to keep a secret in a tracked file."""
         self._identities: dict[str, str] = {}
         self._index_time = 0
-        for line in repo.working_files(untracked) if repo else (f"? {path}" for path in disk.walk(top)):
+        lines = repo.working_files(untracked) if repo else [f"? {path}" for path in disk.walk(top)]
+        # A virtual environment is an installed dependency, even if nobody has told git to ignore it.
+        environments = tuple(line.removesuffix("pyvenv.cfg") for line in lines if line.endswith("/pyvenv.cfg"))
+        for line in lines:
             if line[0] == "?":
-                self._look_at(line[2:].removesuffix("/"))
+                if not line.startswith(environments):
+                    self._look_at(line[2:].removesuffix("/"))
                 continue
             facts, _, path = line.partition("\t")
             tag, self.modes[path], self._blobs[path], _ = facts.split()
@@ -218,14 +222,14 @@ class _WorkingTree(Tree):
 
     def _read(self, path: str) -> bytes:
         identity = self._identity(path)
-        if identity == self._blobs.get(path):
+        if path in self._pinned:
             return super()._read(path)
         data, is_stamp = self._on_disk(path), " " in identity
-        if (
-            self.repo
-            and self.modes[path] != LINK
-            and not _has_id(data, self._blobs.get(path) if is_stamp else identity)
-        ):
+        if _has_id(data, identity):  # git converts nothing in it, as with nearly every file
+            return data
+        if identity == self._blobs.get(path):
+            return super()._read(path)
+        if self.repo and self.modes[path] != LINK and not (is_stamp and _has_id(data, self.repo.blob_id(path))):
             data = self.repo.converted(path)
         if not (is_stamp or _has_id(data, identity)):
             raise InputError.at(self.top / path, "it was edited during this run, so nothing was written; run again")

@@ -15,7 +15,14 @@ from typing import Any
 
 from .verbs import Json
 
-_TYPES = {"string": (str,), "boolean": (bool,), "array": (list,), "integer": (int,), "number": (int, float)}
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "integer": (int,),
+    "number": (int, float),
+}
 
 
 def check(schema: Json, arguments: object) -> Json:
@@ -51,7 +58,7 @@ def _faults(where: str, schema: Json, value: Any) -> Iterator[str]:
             yield from _faults(
                 f"{where}[{index}]", schema["prefixItems"][index] if "prefixItems" in schema else schema["items"], item
             )
-    elif isinstance(value, bool):
+    elif isinstance(value, (bool, dict)):
         return
     elif value not in schema.get("enum", [value]):
         yield f"{where} must be one of {', '.join(map(_shown, schema['enum']))}, not {_shown(value)}"

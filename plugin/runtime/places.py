@@ -20,6 +20,8 @@ from urllib.parse import unquote
 from .verbs import Json
 
 _VENV_BIN = "Scripts" if os.name == "nt" else "bin"
+# Python's installer for Windows makes no python3. That name is usually a stub that opens the Microsoft Store.
+_PYTHON = "python" if os.name == "nt" else "python3"
 # Only a repository that is its own plugin holds one of these.
 _PROJECT_FILES = (".git", "pyproject.toml", "plugin-gen.toml")
 
@@ -47,7 +49,7 @@ def command(words: Sequence[str], plugin: str, project: str) -> list[str]:
     own = os.path.join(project, ".venv", _VENV_BIN)
     if first in ("python", "python3"):
         active = [os.path.join(venv, _VENV_BIN) for venv in [os.environ.get("VIRTUAL_ENV")] if venv]
-        path = _which("python", [*active, own]) or _which("python3", os.get_exec_path()) or sys.executable
+        path = _which("python", [*active, own]) or _which(_PYTHON, os.get_exec_path()) or sys.executable
     elif "/" in first:
         path = shutil.which(os.path.join(plugin, first)) or shutil.which(os.path.join(project, first)) or ""
     else:

@@ -38,9 +38,17 @@ def start_thread(function: Callable[[], object]) -> threading.Thread:
 class Child:
     """A started program. Where it, or a thread for it, cannot start, OSError is raised and no process is left."""
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: str | None = None, fed: bool = False) -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: str | None = None,
+        fed: bool = False,
+        stdin: int = subprocess.DEVNULL,
+    ) -> None:
+        """`stdin` is the descriptor for a program that is not `fed` through a pipe."""
         pipe = subprocess.PIPE
-        stdin = pipe if fed else subprocess.DEVNULL
+        stdin = pipe if fed else stdin
         self.process = subprocess.Popen(
             argv, bufsize=0, env=env, cwd=cwd, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
         )
@@ -108,9 +116,16 @@ class Child:
 
 
 class Output:
-    """Drains a child's "stdout" or "stderr" in a thread, and keeps its first `cap` bytes."""
+    """Drains a child's "stdout" or "stderr" in a thread, and keeps its first `cap` bytes. `copy_to` gets them all."""
 
-    def __init__(self, child: Child, stream: str, cap: int, end_on_flood: bool = False) -> None:
+    def __init__(
+        self,
+        child: Child,
+        stream: str,
+        cap: int,
+        end_on_flood: bool = False,
+        copy_to: Callable[[bytes], None] | None = None,
+    ) -> None:
         self.data = bytearray()
         self.size = 0
         self.cut = False
@@ -120,6 +135,8 @@ class Output:
             try:
                 with self._pipe:
                     while chunk := self._pipe.read(65536):
+                        if copy_to:
+                            copy_to(chunk)
                         self.size += len(chunk)
                         self.data += chunk[: cap - len(self.data)]
                         self.cut = self.size > cap

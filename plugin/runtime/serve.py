@@ -4,7 +4,7 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""Starts the plugin's MCP server: `python3 -I -S runtime/serve.py`."""
+"""Starts the plugin's MCP server: `python3 -I -S runtime/serve.py [--tools verbs|catalogue]`."""
 
 import json
 import os
@@ -22,6 +22,10 @@ def main() -> None:
     globals().update(__package__="runtime")
     from .server import Server, time_limit
 
+    # Importing argparse for one flag would slow every session's start.
+    listing = " ".join(sys.argv[1:]).replace("=", " ") or "--tools verbs"
+    if listing not in ("--tools verbs", "--tools catalogue"):
+        sys.exit("usage: serve.py [--tools verbs|catalogue]")
     path = os.path.join(plugin, "contract.json")
     try:
         timeout = time_limit(None)
@@ -29,7 +33,7 @@ def main() -> None:
         sys.exit(f"error: {error}")
     try:
         with open(path, "rb") as file:
-            server = Server(json.load(file), plugin, timeout)
+            server = Server(json.load(file), plugin, timeout, is_catalogue=listing == "--tools catalogue")
     except (OSError, ValueError) as error:
         sys.exit(f"error: {path}: {error}; run plugin-gen, or install the plugin again")
     server.run()

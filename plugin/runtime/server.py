@@ -18,8 +18,9 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import places, protocol
+from . import catalogue, places, protocol
 from .calls import Call
+from .output import RESULT_BYTES, shortened
 from .protocol import Fault, Request
 from .tools import derive
 from .verbs import Json
@@ -38,8 +39,11 @@ _Reply = Callable[["Json | None"], None]
 class Server:
     """One thread reads requests and starts programs; each call then waits in a thread of its own."""
 
-    def __init__(self, contract: Json, plugin: str, timeout: float) -> None:
+    def __init__(self, contract: Json, plugin: str, timeout: float, is_catalogue: bool = False) -> None:
         self._tools = {one.tool["name"]: one for one in derive(contract.get("plugin", ""), contract.get("cli", {}))}
+        self._catalogue = catalogue.Catalogue(self._tools) if is_catalogue else None
+        instructions = catalogue.instructions(list(self._tools.values()), is_catalogue)
+        self._about = {"capabilities": _CAPABILITIES, "instructions": instructions}
         self._plugin, self._timeout = plugin, timeout
         self._info = {"name": contract.get("plugin", "plugin"), "version": _version(plugin)}
         self._calls: dict[object, Call] = {}
@@ -130,17 +134,18 @@ class Server:
     def _describe(self, request: Request) -> Json:
         # An upgraded plugin must not be met with the old list.
         caching = {"ttlMs": 0, "cacheScope": "public"} if request.stateless else {}
-        if request.method == "initialize":
+        if request.method == "initialize" and not request.stateless:
             wanted = request.params.get("protocolVersion")
             version = wanted if wanted in protocol.HANDSHAKE else protocol.HANDSHAKE[0]
-            return {"protocolVersion": version, "capabilities": _CAPABILITIES, "serverInfo": self._info}
+            return {"protocolVersion": version, **self._about, "serverInfo": self._info}
         if request.method == "server/discover":
-            return {"supportedVersions": protocol.STATELESS, "capabilities": _CAPABILITIES, **caching}
+            return {"supportedVersions": protocol.STATELESS, **self._about, **caching}
         if request.method == "tools/list":
             if request.params.get("cursor"):
                 raise Fault(protocol.INVALID_PARAMS, "unknown cursor: the list has one page")
-            return {"tools": [tool.tool for tool in self._tools.values()], **caching}
-        if request.method == "ping":
+            listed = self._catalogue.definitions() if self._catalogue else [one.tool for one in self._tools.values()]
+            return {"tools": listed, **caching}
+        if request.method == "ping" and not request.stateless:
             return {}
         raise Fault(protocol.NO_METHOD, f"Method not found: {request.method[:100]}")
 
@@ -152,19 +157,28 @@ class Server:
         name, arguments = request.params.get("name"), protocol.member(request.params, "arguments")
         if not isinstance(name, str) or not isinstance(arguments, dict):
             raise Fault(protocol.INVALID_PARAMS, '"name" must be a string, and "arguments" an object')
-        if not (tool := self._tools.get(name)):
+        # A verb whose tool has one of the catalogue's names is reached through run_verb.
+        finder = self._catalogue if name in catalogue.NAMES else None
+        if not finder and name not in self._tools:
             raise Fault(protocol.INVALID_PARAMS, f"Unknown tool: {name[:100]}")
         if request.id in self._calls:
             raise Fault(protocol.INVALID_REQUEST, "a call with this id is still running")
         try:
+            if finder and name == catalogue.FIND:
+                reply(self._answer(request, _text_result(finder.find(arguments), is_error=False)))
+                return
+            tool, arguments = finder.resolve(name, arguments) if finder else (self._tools[name], arguments)
+            name = tool.tool["name"]
             if len(self._calls) >= MAX_CALLS:
                 raise ValueError(f"the limit of {MAX_CALLS} calls are running; wait for one to finish")
-            project = places.project(self._plugin, request.meta)
-            call = Call(tool, arguments, self._plugin, project)
+            call = Call(tool, arguments, self._plugin, places.project(self._plugin, request.meta))
         except ValueError as refusal:
-            text = f"{name} was not run: {refusal}"
-            reply(self._answer(request, {"content": [{"type": "text", "text": text}], "isError": True}))
+            reply(self._answer(request, _text_result(f"{name} was not run: {refusal}", is_error=True)))
             return
+        self._follow(call, request, reply)
+
+    def _follow(self, call: Call, request: Request, reply: _Reply) -> None:
+        """Waits for a started call in a thread, which then answers."""
 
         def progress(seconds: int) -> None:
             """Tell the client that the call goes on, so that it does not give up."""
@@ -189,6 +203,11 @@ class Server:
         except OSError:
             del self._calls[request.id]
             raise
+
+
+def _text_result(text: str, is_error: bool) -> Json:
+    # With no structured copy beside it, the text may take the room of both.
+    return {"content": [{"type": "text", "text": shortened(text, 2 * RESULT_BYTES)}], "isError": is_error}
 
 
 def time_limit(given: float | None) -> float:

@@ -511,7 +511,6 @@ def test_a_groups_text_holds_nothing_of_the_machine(project):
 
 
 def test_option_groups_give_their_rules(project):
-    pytest.importorskip("click_option_group")
     kinds = {"a": "RequiredMutuallyExclusive", "b": "MutuallyExclusive", "c": "RequiredAll", "d": "RequiredAny"}
     decorators = [
         f"@optgroup(cls={kind}OptionGroup)\n@optgroup.option('--{name}1')\n@optgroup.option('--{name}2')"
@@ -525,14 +524,12 @@ def test_option_groups_give_their_rules(project):
 
 @pytest.mark.parametrize(("markup", "shown"), [("rich", "A big one."), ("ansi", "A [bold]big[/] one.")])
 def test_rich_clicks_markup_goes_only_where_it_is_markup(project, markup, shown):
-    pytest.importorskip("rich_click")
     head = f"import rich_click as click\nclick.rich_click.TEXT_MARKUP = '{markup}'"
     go = verbs(program(project, clicked("@click.option('--n', help='A [bold]big[/] one.')", head=head)))["go"]
     assert go["options"]["n"]["description"] == shown
 
 
 def test_asyncclick_is_read_as_click_is(project):
-    pytest.importorskip("asyncclick")
     expected = program(project, CLICK)
     assert program(project, CLICK.replace("import enum, click", "import enum, asyncclick as click")) == expected
 

@@ -26,29 +26,57 @@ const servers = {
     "type": "local"
   }
 }
+const commands = {}
+const agents = {}
 const calls = {
-  "tool.execute.after": {
-    "event": "tool-post",
-    "failure": null,
-    "seconds": 66,
-    "tools": [
-      "read"
-    ]
-  }
+  "tool.execute.after": [
+    {
+      "argv": [
+        "opencode",
+        "tool-post"
+      ],
+      "failure": null,
+      "seconds": 66,
+      "tools": [
+        "read"
+      ]
+    }
+  ]
 }
 
-const expand = (value) =>
-  typeof value !== "string"
-    ? value
-    : value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, otherwise) =>
-        name === "PLUGIN_ROOT" ? root : process.env[name] || otherwise || "",
-      )
+const mapStrings = (table, edit) =>
+  JSON.parse(JSON.stringify(table), (_, value) => (typeof value === "string" ? edit(value) : value))
+
+const expand = (text, directory) =>
+  text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, otherwise) =>
+    name === "PLUGIN_ROOT" ? root : name === "PROJECT_DIR" ? directory : process.env[name] || otherwise || "",
+  )
+
+const rooted = (text) => text.replaceAll("${CLAUDE_PLUGIN_ROOT}", () => root)
+
+// An agent's rules override the user's, so a tool that it keeps gets the user's own rule again.
+const permissionFor = (tools, user = {}) => {
+  const rules = typeof user === "string" ? { "*": user } : user
+  const secrets = { "*.env": "ask", "*.env.*": "ask", "*.env.example": "allow" }
+  const defaults = { read: { "*": "allow", ...secrets }, external_directory: { "*": "ask" }, doom_loop: { "*": "ask" } }
+  const covers = (pattern, name) =>
+    new RegExp(`^${pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*").replaceAll("?", ".")}$`).test(name)
+  const permission = { "*": "deny" }
+  for (const tool of [...tools, "external_directory", "doom_loop"]) {
+    permission[tool] = defaults[tool] ?? { "*": "allow" }
+    for (const [name, rule] of Object.entries(rules)) {
+      if (covers(name, tool)) permission[tool] = typeof rule === "string" ? { "*": rule } : { ...permission[tool], ...rule }
+      else if (covers(tool, name)) permission[name] = rule
+    }
+  }
+  return permission
+}
 
 // Resolves to the dispatcher's answer. If it gives none, only a hard gate blocks.
 const dispatch = (call, payload) =>
   new Promise((resolve) => {
     const failed = () => resolve({ block: call.failure })
-    const argv = ["-I", "-S", join(root, "runtime", "dispatch.py"), "opencode", call.event]
+    const argv = ["-I", "-S", join(root, "runtime", "dispatch.py"), ...call.argv]
     const input = JSON.stringify(payload) // this may throw, and must not leave a dispatcher waiting
     const child = spawn("python3", argv, { signal: AbortSignal.timeout(call.seconds * 1000) })
     const stdout = []
@@ -73,23 +101,72 @@ export const Plugin = async ({ client, directory } = {}) => {
   const children = new Set()
   const started = new Map()
   const running = new Set()
+  const registered = new Set()
 
-  const fire = async (native, payload) => {
-    const call = calls[native]
-    if (!call || (call.tools.length && !call.tools.includes(payload.tool))) return {}
-    const answer = dispatch(call, { cwd: directory, ...payload })
-    running.add(answer)
-    const { log } = await answer
-    running.delete(answer)
+  const run = async (call, payload) => {
+    const { log, ...answer } = await dispatch(call, { cwd: directory, ...payload })
     // The terminal belongs to opencode's own display.
     if (log) client?.app?.log?.({ body: { service: "plugin-gen", level: "warn", message: log } })?.catch?.(() => {})
     return answer
   }
 
+  // Runs an event's calls in order, until one blocks.
+  const runAll = async (native, payload) => {
+    const contexts = []
+    for (const call of calls[native] ?? []) {
+      if (call.tools.length && !call.tools.includes(payload.tool)) continue
+      const { block, context, args } = await run(call, payload)
+      if (block) return { block }
+      if (context) contexts.push(context)
+      if (args && payload.args) {
+        for (const key of Object.keys(payload.args)) delete payload.args[key]
+        Object.assign(payload.args, args)
+      }
+    }
+    return { context: contexts.join("\n\n") }
+  }
+
+  const fire = (native, payload) => {
+    const answer = runAll(native, payload)
+    const forget = () => running.delete(answer)
+    running.add(answer)
+    answer.then(forget, forget)
+    return answer
+  }
+
+  // The user's own command or agent keeps its name, and the plugin's then gets a longer one.
+  const freeName = (table, name) => (name in table ? "notes:" + name : name)
+
   return {
     config: async (config) => {
-      config.mcp = { ...JSON.parse(JSON.stringify(servers), (_, value) => expand(value)), ...config.mcp }
+      config.mcp = { ...mapStrings(servers, (text) => expand(text, directory)), ...config.mcp }
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), join(root, "skills")] }
+      for (const [name, command] of Object.entries(mapStrings(commands, rooted))) {
+        const free = freeName((config.command ??= {}), name)
+        config.command[free] = command
+        registered.add(free)
+      }
+      for (const [name, { tools, ...agent }] of Object.entries(mapStrings(agents, rooted))) {
+        const free = freeName((config.agent ??= {}), name)
+        const permission = tools && { permission: permissionFor(tools, config.permission) }
+        config.agent[free] = { ...agent, mode: "subagent", ...permission }
+      }
+    },
+    // A zero-width space kept opencode from acting on these, and numbered arguments count from 0.
+    "command.execute.before": async (input, { parts }) => {
+      if (!registered.has(input.command)) return
+      const words = (input.arguments.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, "$2"))
+      const filled = (_, number, sign) => sign ?? words[number] ?? `$${number}`
+      for (const part of parts)
+        for (const key of ["text", "prompt"])
+          if (part[key]) part[key] = part[key].replace(/\$\u200b\[(\d+)\]|([!$])\u200b/g, filled)
+    },
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const part = parts.findLast(({ type, synthetic }) => type === "text" && !synthetic)
+      if (!part || children.has(sessionID)) return
+      const { block, context } = await fire("chat.message", { sessionID, prompt: part.text })
+      if (block) throw new Error(block)
+      if (context) part.text += `\n\n${context}`
     },
     "shell.env": async (_, output) => {
       output.env["PLUGIN_ROOT_NOTES"] = root
@@ -112,7 +189,11 @@ export const Plugin = async ({ client, directory } = {}) => {
       if (block) throw new Error(block)
     },
     "tool.execute.after": async (input, output) => {
-      await fire("tool.execute.after", { ...input, output })
+      const { block, context } = await fire("tool.execute.after", { ...input, output })
+      const text = block || context
+      // An MCP tool's result is a list of contents, and any other's is text.
+      if (text && Array.isArray(output.content)) output.content.push({ type: "text", text })
+      else if (text) output.output += `\n\n${text}`
     },
     "experimental.session.compacting": async (input) => {
       await fire("experimental.session.compacting", input)

@@ -11,7 +11,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .arguments import check
-from .tools import Derived
+from .tools import Derived, stdin_key
 from .verbs import Command, Json, Option, Program
 
 
@@ -51,7 +51,13 @@ def build(derived: Derived, arguments: object) -> list[str]:
     tool, program, command = derived
     path, defaults = command.path, command.tool_defaults
     given: Json = {option.key: defaults[option.name] for option in command.options if option.name in defaults}
-    given |= check(tool["inputSchema"], arguments)
+    if command.stdin and isinstance(arguments, dict) and isinstance(arguments.get(stdin_key(command)), str):
+        arguments = arguments | {stdin_key(command): None}  # It is no word, so it may hold any character.
+    checked = check(tool["inputSchema"], arguments)
+    for option in command.options:
+        if checked.get(option.key) is False and option.default is True and not option.negation:
+            raise ValueError(f'"{option.key}" cannot be false: it is on by default, and no flag turns it off')
+    given |= checked
     syntax = _Syntax(program.syntax, tuple(program.flag_chars), tuple(program.file_chars))
     options = [use for o in command.options if o.key in given for use in _uses(o, given[o.key], syntax)]
     positionals = [_Use(p, _words(p, given.get(p.key, []))) for p in command.positionals]
@@ -61,7 +67,12 @@ def build(derived: Derived, arguments: object) -> list[str]:
         flags = [use for use in options if command.depth_of(use.option) == depth]
         values = _placed([use for use in positionals if command.depth_of(use.option) == depth])
         if values and depth == len(path):
-            _check_no_verb(values[0], path, program)
+            _check_no_verb(values[0], values[0].words[:1], path, program)
+        # A group's positional with room to spare takes the verb's own word, and a later word then selects the verb.
+        if depth < len(path) and _has_room([use for use in positionals if command.depth_of(use.option) == depth]):
+            for use in options + positionals:
+                if command.depth_of(use.option) > depth:
+                    _check_no_verb(use, use.words, path[:depth], program)
         words += _level(flags, values, depth < len(path), syntax) + path[depth : depth + 1]
     return words
 
@@ -74,10 +85,18 @@ def _check_groups(command: Command, used: set[str]) -> None:
             raise ValueError(f"give {group.rule} of: {', '.join(keys)}")
 
 
-def _check_no_verb(first: _Use, path: list[str], program: Program) -> None:
-    longer = [*path, first.words[0]]
-    if any(other.path[: len(longer)] == longer for other in program.commands):
-        raise ValueError(f'"{first.option.key}" cannot be "{longer[-1]}": the program would run that verb instead')
+def _check_no_verb(use: _Use, words: list[str], path: list[str], program: Program) -> None:
+    """Refuses a word that selects a verb when it follows `path`."""
+    below = [other for other in program.commands if other.path[: len(path)] == path and other.path != path]
+    verbs = {other.path[len(path)] for other in below}
+    verbs.update(alias for other in below if len(other.path) == len(path) + 1 for alias in other.aliases)
+    if word := next((word for word in words if word in verbs), None):
+        raise ValueError(f'"{use.option.key}" cannot be "{word}": the program would run that verb instead')
+
+
+def _has_room(positionals: list[_Use]) -> bool:
+    """Returns whether these could take one more word."""
+    return any(use.option.multiple or not use.words for use in positionals)
 
 
 def _uses(option: Option, value: Any, syntax: _Syntax) -> list[_Use]:

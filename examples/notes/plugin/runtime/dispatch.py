@@ -4,7 +4,12 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""The hooks' entry script: `python3 -I -S dispatch.py TARGET EVENT`, with the harness's payload on stdin."""
+"""The script that a harness starts for hooks and for the author's servers.
+
+python3 -I -S dispatch.py TARGET EVENT          runs the handlers of the requirements
+python3 -I -S dispatch.py relay TARGET NUMBER   runs a hand-written hook
+python3 -I -S dispatch.py launch TARGET NAME    starts a server
+"""
 
 # Python's larger modules load first, so that they use their own bytecode and not the cache that is set below.
 import json  # noqa: F401
@@ -22,7 +27,6 @@ if __name__ == "__main__":
     # With the plugin's folder on sys.path, a repository's own modules could stand in for Python's.
     package = sys.modules["runtime"] = type(sys)("runtime")
     package.__path__ = [runtime]
-    globals().update(__package__="runtime")
-    from .dispatcher import main
-
-    main(os.path.dirname(runtime), state, *sys.argv[1:])
+    # A plugin ships only the modules that it uses, so this one is imported by its name.
+    module, *words = sys.argv[1:] if sys.argv[1] in ("relay", "launch") else ["dispatcher", *sys.argv[1:]]
+    __import__(f"runtime.{module}", fromlist=["main"]).main(os.path.dirname(runtime), state, *words)

@@ -33,24 +33,28 @@ def main(root: str, state: str, target: str, event: str) -> None:
     with open(os.path.join(root, "runtime", "routes.json"), "rb") as file:
         table = json.load(file)
     route = table["targets"][target].get(event)
-    raw = payload.json_object(sys.stdin.buffer.read().decode("utf-8", "replace"))
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, _stop)
+    raw = read_payload()
     if route:
-        dispatch = _Dispatch(table["plugin"], root, target, event, route, raw)
-        if dispatch.handlers:
-            dispatch.answer(dispatch.run_counted(state) if "loopGuard" in route else dispatch.run(None))
+        Dispatch(table["plugin"], root, target, event, route, raw).finish(state)
     os._exit(0)  # tidying up would take a tenth of the whole run
 
 
-def fill(reply: Any, text: str) -> Any:
+def read_payload() -> dict[str, Any] | None:
+    """Return the harness's payload, or None if it cannot be read. From here on, a signal ends the handlers too."""
+    raw = payload.json_object(sys.stdin.buffer.read().decode("utf-8", "replace"))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, _stop)
+    return raw
+
+
+def fill(reply: Any, text: object) -> Any:
     """Return a target definition's reply, with the text in place of "$text"."""
     if isinstance(reply, dict):
         return {key: fill(value, text) for key, value in reply.items()}
     return text if reply == "$text" else reply
 
 
-class _Dispatch:
+class Dispatch:
     """One firing of an event. `raw` is the harness's payload, or None if that could not be read."""
 
     def __init__(
@@ -63,6 +67,13 @@ class _Dispatch:
         self.context: list[str] = []
         self.warnings: list[str] = []
         self.log: list[str] = []
+        self.reply: dict[str, Any] = {}
+        """What else the harness is told, if nothing blocks."""
+
+    def finish(self, state: str) -> None:
+        """Run the handlers, and print the answer."""
+        if self.handlers:
+            self.answer(self.run_counted(state) if "loopGuard" in self.route else self.run(None))
 
     def run_counted(self, state: str) -> str | None:
         """Do as `run` does, for an event that comes again after each block, and overrule a gate that never yields."""
@@ -94,7 +105,7 @@ class _Dispatch:
         shared = payload.normalise(self.event, self.raw, self.route.get("classes", {}))
         if stop_hook_active is not None:
             shared["stopHookActive"] = stop_hook_active
-        _enter(os.environ.get(self.route.get("project", "")), shared.get("cwd"), os.environ.get("PWD"))
+        enter(os.environ.get(self.route.get("project", "")), shared.get("cwd"), os.environ.get("PWD"))
         for handler in self.handlers:
             fields: dict[str, Any] = {**shared, "raw": self.raw}
             if handler["event"] != self.event:
@@ -110,7 +121,7 @@ class _Dispatch:
         return None
 
     def answer(self, reason: str | None) -> None:
-        reply = fill(self.route["block"], _shortened(reason)) if reason else {}
+        reply = fill(self.route["block"], _shortened(reason)) if reason else self.reply
         for key, text in (("context", "\n\n".join(self.context)), ("warning", "\n".join(self.warnings))):
             if text and key in self.route and not reason:
                 reply.update(fill(self.route[key], _shortened(text)))
@@ -139,7 +150,7 @@ class _Dispatch:
             child = process.Child([program], self._environment(handler, fields), fed=True)
             result = child.finish(handler["timeout"], MAX_OUTPUT, stdin + b"\n")
             code, stdout, stderr = result.code, result.stdout.text.strip(), result.stderr.text.strip()
-            failure = _failure(code, stderr, handler["timeout"])
+            failure = failure_of(code, stderr, handler["timeout"])
             if hard and not failure and result.stdout.cut:
                 failure = f"printed more than the limit of {MAX_OUTPUT >> 20} MiB, so a denial could be missed"
         except (OSError, ValueError, RecursionError, MemoryError) as error:
@@ -178,7 +189,7 @@ def _is_hard_gate(handler: dict[str, Any]) -> bool:
     return bool(handler.get("gate") and handler.get("hard"))
 
 
-def _enter(*folders: str | None) -> None:
+def enter(*folders: str | None) -> None:
     """Go to the first folder that exists: a harness may start its hooks in the plugin's."""
     for folder in folders:
         with contextlib.suppress(OSError, ValueError):
@@ -187,7 +198,7 @@ def _enter(*folders: str | None) -> None:
             return
 
 
-def _failure(code: int | None, stderr: str, timeout: int) -> str:
+def failure_of(code: int | None, stderr: str, timeout: int) -> str:
     """Return how a handler failed, or nothing if it exited 0."""
     if code is None:
         return f"timed out after {timeout} s"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 ALIASES = {"file-read": "read", "file-write": "write", "shell-exec": "shell"}
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path")
-_PATCH_KEYS = ("command", "patchText", "patch", "input")
+PATCH_KEYS = ("command", "patchText", "patch", "input")
 _PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
@@ -76,7 +76,7 @@ def _command(given: object) -> str:
 
 def _paths(arguments: dict[str, Any], kind: str) -> list[str]:
     paths = [text(arguments, *_PATH_KEYS)]
-    for key in _PATCH_KEYS if kind == "write" else ():
+    for key in PATCH_KEYS if kind == "write" else ():
         patch = arguments.get(key)
         for part in patch if isinstance(patch, list) else [patch]:
             lines = part.split("\n") if isinstance(part, str) else ()

@@ -12,6 +12,7 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from .strictjson import compact
 from .verbs import Json
 
 MAX_BYTES = 4 * 2**20
@@ -38,9 +39,10 @@ class Request(NamedTuple):
 
     @property
     def stateless(self) -> bool:
-        return self.method != "initialize" and (
-            self.method == "server/discover" or META + "protocolVersion" in self.meta
-        )
+        version = self.meta.get(META + "protocolVersion")
+        if self.method == "initialize":  # A client that falls back on the handshake may still name its older version.
+            return version in STATELESS
+        return self.method == "server/discover" or META + "protocolVersion" in self.meta
 
 
 def lines(stream: IO[bytes]) -> Iterator[bytes]:
@@ -107,4 +109,4 @@ def failure(request_id: str | int | None, error: Exception) -> Json:
 
 
 def encode(message: object) -> bytes:
-    return json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace") + b"\n"
+    return compact(message).encode("utf-8", "replace") + b"\n"

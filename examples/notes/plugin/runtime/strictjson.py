@@ -4,10 +4,11 @@
 # flake8: noqa
 # isort: skip_file
 # mypy: ignore-errors
-"""Finds what JSON's grammar allows and readers mishandle: deep nesting and repeated keys."""
+"""Writes JSON without padding, and finds what readers mishandle in it: deep nesting and repeated keys."""
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 MAX_DEPTH = 64
@@ -33,3 +34,7 @@ def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f'the key "{key}" is repeated')
         members[key] = value
     return members
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -17,7 +17,7 @@ from .verbs import Command, Json, Option, Program, without_none
 
 MAX_COUNT = 100
 
-_ANNOTATIONS: dict[str | None, Json] = {
+ANNOTATIONS: dict[str | None, Json] = {
     "read": {"readOnlyHint": True, "openWorldHint": False},
     "write": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},
     "spawn": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": True},
@@ -52,19 +52,39 @@ def derive(plugin_name: str, programs: Mapping[str, Json]) -> list[Derived]:
     return [by_name[name] for name in sorted(by_name)]
 
 
+def stdin_key(command: Command) -> str:
+    """Returns the property that holds a verb's standard input, or nothing for a verb that reads none."""
+    if not command.stdin:
+        return ""
+    key = "stdin"
+    while any(key == option.key for option in command.parameters):
+        key += "_text"
+    return key
+
+
+def variables(command: Command) -> set[str]:
+    """Returns the names in the environment that a verb requires, or takes a value from."""
+    needs = [need for need in command.requires if not need.startswith("bin:")]
+    required = {"TMUX" if need == "tmux" else need.removeprefix("env:") for need in needs}
+    return required.union(*(option.env for option in command.parameters))
+
+
 def _tool(name: str, program: Program, command: Command) -> Json:
     defaults = command.tool_defaults
     schema: Json = {"type": "object", "properties": {p.key: _property(p, defaults) for p in command.parameters}}
-    if required := [p.key for p in command.parameters if p.required and not (p.flag and p.name in defaults)]:
+    if key := stdin_key(command):
+        schema["properties"][key] = {"type": "string", "description": "text for standard input; the file - reads it"}
+    without_value = [p for p in command.parameters if not p.env and not (p.flag and p.name in defaults)]
+    if required := [p.key for p in without_value if p.required]:
         schema["required"] = required
-    # A schema cannot say these and stay flat.
+    # A schema cannot say these and stay flat. They come early, because harnesses cut a long description.
     rules = [f"Give {group.rule} of: {', '.join(command.keys_of(group))}." for group in command.groups]
-    text = [command.summary or f"Run {program.verb(command)}", command.description, *rules]
+    text = [command.summary or f"Run {program.verb(command)}", *rules, command.description]
     return {
         "name": name,
         "description": "\n".join(filter(None, text)),
         "inputSchema": {**schema, "additionalProperties": False},
-        "annotations": dict(_ANNOTATIONS[command.effect]),
+        "annotations": dict(ANNOTATIONS[command.effect]),
     }
 
 
@@ -77,6 +97,9 @@ def _property(option: Option, tool_defaults: dict[str, bool]) -> Json:
         notes.append("true gives the flag with no value")
     if isinstance(option.nargs, int) and option.metavar:
         notes.append(f"values: {option.metavar}")
+    if option.env:
+        variables = " or ".join(f"${name}" for name in option.env)
+        notes.append(f"required unless {variables} is set" if option.required else f"or set {variables}")
     default = tool_defaults.get(option.name, option.default) if option.flag else option.default
     if default is not None:
         schema["default"] = default

@@ -38,9 +38,13 @@ class Option(NamedTuple):
     """How many values it takes at once. None means one."""
     choices: list[str | float]
     choices_at: list[list[str]]
+    ignore_case: bool
+    """Whether a choice may be given in any case."""
     minimum: float | None
     maximum: float | None
     default: Any
+    env: list[str]
+    """The environment variables that give its value when a call does not, in the order that the program tries them."""
     depth: int | None
     """How many words of the command's path come before it. None means all of them."""
     hidden: bool
@@ -70,9 +74,11 @@ class Option(NamedTuple):
             nargs=self.nargs,
             choices=self.choices or None,
             choicesAt=self.choices_at or None,
+            ignoreCase=self.ignore_case or None,
             minimum=self.minimum,
             maximum=self.maximum,
             default=self.default,
+            env=self.env or None,
             depth=self.depth,
             hidden=self.hidden or None,
             metavar=self.metavar or None,
@@ -99,6 +105,8 @@ class Command(NamedTuple):
     positionals: list[Option]
     options: list[Option]
     groups: list[Group]
+    stdin: bool
+    """Whether it can read its standard input."""
     effect: str | None
     tool: bool
     tool_defaults: dict[str, bool]
@@ -116,11 +124,12 @@ class Command(NamedTuple):
         return cls(
             path=fields["path"],
             summary=" ".join(fields["summary"].split()),
-            description=fields.get("description", "").strip(),
+            description=_trimmed(fields.get("description", "")),
             aliases=sorted(set(fields.get("aliases", ()))),
             positionals=positionals,
             options=options,
             groups=_normal_groups(groups),
+            stdin=bool(fields.get("stdin")),
             effect=fields.get("effect"),
             tool=fields.get("tool", True),
             tool_defaults=dict(sorted(fields.get("toolDefaults", {}).items())),
@@ -161,6 +170,7 @@ class Command(NamedTuple):
             required=[option.name for option in options if option.required],
             exclusive=[list(group.names) for group in self.groups if not group.required] or None,
             oneRequired=[list(group.names) for group in self.groups if group.required] or None,
+            stdin=self.stdin or None,
             effect=self.effect,
             tool=None if self.tool else False,
             toolDefaults=self.tool_defaults or None,
@@ -170,9 +180,26 @@ class Command(NamedTuple):
         )
 
 
+class GroupText(NamedTuple):
+    """What the help says about a group of verbs, such as `remote` in `git remote add`."""
+
+    summary: str
+    description: str
+
+    @classmethod
+    def from_json(cls, fields: Json) -> GroupText:
+        return cls(" ".join(fields.get("summary", "").split()), _trimmed(fields.get("description", "")))
+
+    def to_json(self) -> Json:
+        return without_none(summary=self.summary or None, description=self.description or None)
+
+
 class Program(NamedTuple):
     name: str
     summary: str
+    description: str
+    groups: dict[str, GroupText]
+    """The text of each group of verbs, under the group's words joined by spaces."""
     syntax: str
     flag_chars: str
     file_chars: str
@@ -185,6 +212,8 @@ class Program(NamedTuple):
         return cls(
             name=name,
             summary=fields.get("summary", ""),
+            description=_trimmed(fields.get("description", "")),
+            groups={words: GroupText.from_json(text) for words, text in fields.get("groups", {}).items()},
             syntax=fields.get("syntax", "plain"),
             flag_chars=fields.get("flagChars", "-"),
             file_chars=fields.get("fileChars", ""),
@@ -198,8 +227,13 @@ class Program(NamedTuple):
         return " ".join([self.name, *command.path])
 
     def to_json(self) -> Json:
+        """The text of a group is left out when none of the commands is in that group."""
+        in_use = {" ".join(c.path[:length]) for c in self.commands for length in range(1, len(c.path) + 1)}
+        groups = {words: text.to_json() for words, text in sorted(self.groups.items()) if words in in_use and any(text)}
         return without_none(
             summary=self.summary or None,
+            description=self.description or None,
+            groups=groups or None,
             syntax=None if self.syntax == "plain" else self.syntax,
             flagChars=None if self.flag_chars == "-" else self.flag_chars,
             fileChars=self.file_chars or None,
@@ -252,9 +286,11 @@ def _option(fields: Json, key: str, path_length: int) -> Option:
         nargs=None if nargs == 1 else nargs,
         choices=sorted(set(fields.get("choices", ())), key=lambda choice: (isinstance(choice, str), choice)),
         choices_at=[sorted(set(choices)) for choices in fields.get("choicesAt", ())],
+        ignore_case=fields.get("ignoreCase", False),
         minimum=fields.get("minimum"),
         maximum=fields.get("maximum"),
         default=None if default == [] or is_off_anyway else default,
+        env=list(dict.fromkeys(fields.get("env", ()))),
         depth=None if fields.get("depth") == path_length else fields.get("depth"),
         hidden=fields.get("hidden", False),
         metavar=fields.get("metavar", ""),
@@ -273,6 +309,11 @@ def _parse_positional(written: str) -> Json:
     if not re.search(r"\w", name) or re.match(r"[-\[]", name) or re.search(r"[<>\0-\x1f]", name) or is_unpaired:
         raise ValueError(f'"{written}" is not one positional; write <required>, [optional] or <many…>')
     return {"name": name, "required": required, "multiple": bool(dots)}
+
+
+def _trimmed(text: str) -> str:
+    """Returns the text without the space around it. Among several lines, the first keeps its indentation."""
+    return re.sub(r"\A\s*\n", "", text.rstrip()) if "\n" in text.strip() else text.strip()
 
 
 def _normal_groups(groups: list[Group]) -> list[Group]:
