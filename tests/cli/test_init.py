@@ -330,6 +330,14 @@ def test_only_a_library_gets_an_api_table(empty, tree, libraries):
     assert [library.name for package in packages for library in package.libraries] == libraries
 
 
+def test_a_programs_back_ends_are_not_part_of_its_api(empty):
+    sites = {f"src/acme/sites/site{number}.py": "" for number in range(101)}
+    findings = discovery.look(
+        empty.write({"pyproject.toml": WITH_SCRIPT, **CODE, **sites, "src/acme/db/a.py": ""}).root
+    )
+    assert findings.packages[0].libraries[0].exclude == ["acme.cli", "acme.sites"]
+
+
 def test_the_members_of_a_uv_workspace_are_read_even_if_one_is_broken(empty):
     workspace = '[tool.uv.workspace]\nmembers = ["packages/*"]\nexclude = ["packages/old"]\n'
     tree = {

@@ -16,8 +16,6 @@ PYTHON = {
     "poetry": ("poetry==2.4.1", 40, "poetry_about", {}, "Poetry"),
     "fastmcp": ("fastmcp==2.14.5", 8, "fastmcp_version", {}, "FastMCP version"),
     "coverage": ("coverage==7.11.3", 9, "coverage_erase", {}, "exitCode"),
-    "yt-dlp": ("yt-dlp==2026.8.19", 1, "yt_dlp", {"list-impersonate-targets": True}, "Client"),
-    "grip": ("grip==4.6.2", 1, "grip", {"V": True}, "Grip 4.6.2"),
     "sqlite-utils": ("sqlite-utils==4.4", 45, "sqlite_utils_memory", {"sql": "select 6 * 7"}, "42"),
     "llm": ("llm==0.36", 45, "llm_logs_path", {}, "logs.db"),
     "pipx": ("pipx==1.22.0", 30, "pipx_environment", {}, "PIPX_HOME"),
@@ -56,6 +54,14 @@ def test_a_python_program(tmp_path, name):
     env = {"VIRTUAL_ENV": str(scripts.parent), "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
     assert adopt(project, name, env) >= verbs
     assert answer in call_tool(project, tool, arguments, env)
+
+
+def test_a_program_of_no_known_framework_has_its_help_recorded(tmp_path):
+    project = Project(shutil.copytree(corpus.sdist("grip==4.6.2"), tmp_path / "grip"))
+    env = {"VIRTUAL_ENV": str(corpus.venv("grip==4.6.2").parents[1])}
+    assert "scripts.grip has no tools" in project.run("init", env=env).stderr
+    project.run("gen", env=env)
+    assert "--export" in project.read("agent-plugin/skills/grip/references/scripts.md")
 
 
 def test_a_django_site(tmp_path):

@@ -19,6 +19,8 @@ from generator.sources import interpreter
 MANIFESTS = (PYPROJECT, "setup.py", "setup.cfg")
 _ENTRY_POINT = r"""(?m)(?:^|["'])\s*(\w[\w.-]*)["']?\s*=\s*["']?([\w.]+:[\w.]+)"""
 _IMPORTS_MCP = r"(?m)^\s*(?:from|import) (?:mcp|fastmcp)\b"
+# Beside a program, a larger subpackage holds its back ends, such as one module for each web site.
+_MAX_PUBLIC_MODULES = 100
 _NEVER_PUBLIC = ("test", "tests", "vendor", "vendored", "migrations")
 
 
@@ -67,7 +69,9 @@ def package(listing: Listing, folder: str) -> Package:
         libraries,
         uses_mcp=re.search(r"""(?m)(?:^\s*|["'])(?:fast)?mcp\s*(?:$|["'\[<>=~])""", requirements) is not None,
         install=f"pip install {model.dotted(folder)}" if name and not is_application else None,
-        homepage=model.stated("homepage", urls, poetry) or model.stated("url", *tables),
+        homepage=model.stated("homepage", urls, poetry)
+        or model.stated("repository", urls)
+        or model.stated("url", *tables),
         notices=notices,
     )
 
@@ -165,4 +169,7 @@ def _library(listing: Listing, parent: str, module: str, programs: Sequence[Prog
     internal = {f"{module}.{name}" for name in _NEVER_PUBLIC if (folder / name).is_dir()}
     entry_modules = (str(program.parser).partition(":")[0] for program in programs)
     internal |= {name for name in entry_modules if re.fullmatch(rf"{module}\.(cli|cmdline|console)", name)}
+    if programs:
+        inner = (path for path in folder.glob("*/") if len(list(path.glob("*.py"))) > _MAX_PUBLIC_MODULES)
+        internal |= {f"{module}.{path.name}" for path in inner}
     return ApiSource(module, path=None if parent in ("src", ".") else parent, exclude=sorted(internal))
