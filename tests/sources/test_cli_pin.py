@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generator.runtime.verbs import Command
-from generator.sources.cli.help import Help
-from generator.sources.cli.pin import disagreements
+from generator.sources.cli.free_form import FreeForm
+from generator.sources.cli.pin import against_free_form
 
 JSON = {"json": {"type": "boolean"}}
 COMMANDS = [
@@ -53,9 +53,7 @@ options:
 
 def faults(page, commands=COMMANDS):
     commands = [Command.from_json(command) for command in commands]
-    found = Help(commands, ["acme", "bin/acme", "--help"])
-    found.add(page, ())
-    return "\n".join(disagreements(commands, found))
+    return "\n".join(against_free_form(commands, FreeForm(commands, ["acme", "bin/acme", "--help"], page)))
 
 
 @pytest.mark.parametrize("page", LAYOUTS.values(), ids=LAYOUTS)

@@ -51,6 +51,15 @@ def sdist(requirement):
     return next((_once(["sdist", requirement], download) / "source").iterdir())
 
 
+def conda(*packages):
+    """The folder that holds the programs of these conda-forge packages."""
+
+    def install(folder):
+        _call("micromamba", "create", "-y", "-q", "-p", folder / "env", "-c", "conda-forge", *packages)
+
+    return _once(packages, install) / "env" / "bin"
+
+
 def _once(key, install):
     folder = WORK / hashlib.sha256(repr([str(part) for part in key]).encode()).hexdigest()[:16]
     WORK.mkdir(parents=True, exist_ok=True)

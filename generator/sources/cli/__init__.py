@@ -30,7 +30,7 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     if source.help:
         from generator.sources.cli.pin import check
 
-        check(program.commands, source, workspace)
+        check(program.commands, source, workspace, lambda path: _excluded(path, source))
     commands = _annotated(program.commands, source, workspace)
     visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
     codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}

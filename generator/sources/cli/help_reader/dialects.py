@@ -27,6 +27,7 @@ class Dialect(NamedTuple):
     """Whether the framework writes the usage line, so that a flag outside brackets is a required one."""
     bare_group: str = ""
     """A pattern for the usage of a group that also runs without a verb."""
+    is_framework: bool = True
 
 
 _OPTIONAL_VERB = r"\[COMMAND\]"
@@ -52,7 +53,14 @@ DIALECTS = (
         flags_before_verb=True,
         bare_group=_OPTIONAL_VERB,
     ),
-    Dialect("argparse", r"(?m)^usage: .{0,2000}\[-h\b", "argparse", flags_before_verb=True, exact_usage=True),
+    Dialect(
+        "argparse",
+        r"(?m)\A(?:.*\n){0,20}?usage: (?=.{0,2000}\[-h\b)(?s:.*?)"
+        r"^(?:positional arguments:|optional arguments:|  -h.* show this help message and exit)$",
+        "argparse",
+        flags_before_verb=True,
+        exact_usage=True,
+    ),
     Dialect("commander", r"(?i)display help for command|output usage information", "click", flags_before_verb=True),
     Dialect("yargs", r"--help\b[^\n]{0,200}\s+\[boolean\]"),
     Dialect(
@@ -64,11 +72,17 @@ DIALECTS = (
         exact_usage=True,
         bare_group=_OPTIONAL_VERB,
     ),
-    Dialect("urfave", r"(?m)^GLOBAL OPTIONS:$", flags_before_verb=True),
+    Dialect("urfave", r"(?m)^ +--help, -h +show help", flags_before_verb=True),
     Dialect("oclif", r"(?m)^USAGE\n +\$ \S+ \[?COMMAND"),
     # These two are any program that says how to ask.
-    Dialect("help flag", r"(?i)(?:command|cmd|verb)[>\]]? (?:--help|-h)\b", flags_before_verb=True),
-    Dialect("help verb", r"\bhelp (?i:[<\[]+(?:sub)?command|COMMAND\b)", requests=(HELP_VERB,), flags_before_verb=True),
+    Dialect("help flag", r"(?i)(?:command|cmd|verb)[>\]]? (?:--help|-h)\b", flags_before_verb=True, is_framework=False),
+    Dialect(
+        "help verb",
+        r"\bhelp (?i:[<\[]+(?:sub)?command|COMMAND\b)",
+        requests=(HELP_VERB,),
+        flags_before_verb=True,
+        is_framework=False,
+    ),
     Dialect("optparse", r"(?m)^Options:\n(?:.*\n){0,3} +-h, --help +show this help message and exit", "click", ()),
 )
 UNKNOWN = Dialect("unknown", "", requests=(), flags_before_verb=True)

@@ -131,9 +131,15 @@ def _is_about_the_program(fields: Json, path: Path) -> bool:
     return flag in ("--help", *_COMPLETION_FLAGS) or (flag in ("-h", "-help") and fields["type"] == "boolean")
 
 
+def _is_aside(usage: Usage) -> bool:
+    """Whether the line is one such as `acme -h | --help`, which says nothing about the program's work."""
+    only_informs = usage.flags and usage.flags.keys() <= {"-h", "--help", "-V", "--version"}
+    return not usage.positionals and not usage.takes_any_flag and bool(only_informs)
+
+
 def _positionals(page: Page, usages: list[Usage], is_group: bool = False) -> list[Json]:
     """Returns those of the longest usage line. One that another line does without is optional."""
-    each = [usage.positionals for usage in usages if usage.positionals or not usage.required] or [[]]
+    each = [usage.positionals for usage in usages if not _is_aside(usage)] or [[]]
     if is_group:
         each = [list(itertools.takewhile(lambda one: not is_verb_placeholder(one), line)) for line in each]
     longest: list[Json] = max(each, key=len)
@@ -158,7 +164,7 @@ def _spelled_out(page: Page, dialect: Dialect) -> list[Json]:
     """Returns the verbs of a page such as docopt's, which has a usage line for each. It is empty for any other."""
     by_path: dict[Path, list[Usage]] = {}
     for usage in page.usages() if not dialect.requests else ():
-        if usage.positionals or not usage.required:  # `acme --version` is no verb
+        if not _is_aside(usage):
             for path, positionals in _paths(usage.positionals):
                 by_path.setdefault(path, []).append(usage._replace(positionals=positionals))
     if len(by_path) < 2:

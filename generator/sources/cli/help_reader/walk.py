@@ -17,8 +17,8 @@ MAX_VERBS = 5000
 TIMEOUTS_IN_ALL = 20
 """How many times the source's `timeout` the whole walk may take."""
 
-# A narrow terminal makes frameworks break or cut long flags.
-_WIDE = {"COLUMNS": "500"}
+# A narrow terminal makes frameworks break or cut long flags, and hundreds of helps are not use to be reported.
+_VARIABLES = {"COLUMNS": "500", "DO_NOT_TRACK": "1"}
 _HARMLESS = ("version", "list", "ls", "status", "show", "info")
 
 
@@ -28,11 +28,13 @@ class Walk:
     def __init__(self, workspace: Workspace, program: Sequence[str], name: str, flag: str = "--help") -> None:
         self._workspace, self._program, self._names = workspace, program, [name, *program]
         self._deadline = time.monotonic() + TIMEOUTS_IN_ALL * workspace.source.execution.timeout
-        self._code, self.text = self._first([flag])
-        self.dialect = dialects.detect(self.text)
+        self._flag = flag
+        self._code, text = self._first([flag])
+        self.dialect = dialects.detect(text)
         if self.dialect.listing:
-            self._code, self.text = self._first(self.dialect.listing)
-        self._pages: dict[Path, Page] = {(): page.read(self.text, (), self._names, self.dialect)}
+            self._code, text = self._first(self.dialect.listing)
+        self.texts: dict[Path, str] = {(): text}
+        self._pages: dict[Path, Page] = {(): page.read(text, (), self._names, self.dialect)}
         self._problems: list[str] = []
 
     def verbs(self, is_excluded: Callable[[Path], bool]) -> Pages:
@@ -83,29 +85,31 @@ class Walk:
     def _page(self, entry: Entry, requests: Sequence[Sequence[str]]) -> Page | None:
         """Returns the verb's own page, or None if the program answers with anything else."""
         path = entry.path
-        words = {VERB: list(path), PHRASE: [" ".join(path)]}
+        words = {VERB: list(path), PHRASE: [" ".join(path)], "--help": [self._flag]}
         for request in requests:
             if time.monotonic() > self._deadline:
                 cause = f"took more than {TIMEOUTS_IN_ALL} times its `timeout` to print the help of its verbs"
                 raise self._failure(f"{cause}; raise that, or leave some out with `exclude`")
             argv = [*self._program, *(word for part in request for word in words.get(part, [part]))]
-            ran = running.run(self._workspace, argv, _WIDE)
+            ran = running.run(self._workspace, argv, _VARIABLES)
             text = helptext.chosen(*ran) if ran.code in (0, self._code) else None
             if text is None and entry.is_certain and helptext.is_crash(ran.stdout + ran.stderr):
                 # To go on without its flags would call them removed.
                 cause = f'crashed; repair it, or add "{" ".join(path)}" to `exclude`'
                 raise running.failure(self._workspace, argv, cause, ran.stderr or ran.stdout)
             if text is not None:
-                answer = page.read(helptext.normalised(text), path, self._names, self.dialect)
+                text = helptext.normalised(text)
+                answer = page.read(text, path, self._names, self.dialect)
                 above = (self._pages.get(path[:depth]) for depth in range(len(path)))
                 is_repeat = any(one and one.entries and one.structure == answer.structure for one in above)
                 if (answer.patterns or answer.options or answer.entries) and not is_repeat:
+                    self.texts[path] = text
                     return answer
         return None
 
     def _first(self, arguments: Sequence[str]) -> tuple[int, str]:
         argv = [*self._program, *arguments]
-        ran = running.run(self._workspace, argv, _WIDE)
+        ran = running.run(self._workspace, argv, _VARIABLES)
         if text := helptext.chosen(*ran):
             return ran.code, helptext.normalised(text)
         cause = f"exited {ran.code} without printing its help; run it by hand to see why"

@@ -1,4 +1,4 @@
-"""Finds the verbs and flags in a program's help, whatever its layout."""
+"""Finds a spec's verbs and flags in one page of hand-written help. Knowing what to look for, it needs no layout."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from generator.runtime.verbs import Command
-
-Path = tuple[str, ...]
+from generator.sources.cli.help_reader.page import Path
 
 _FLAG = r"(?<![\w-])--?[^\W\d_](?:[\w-]|\.(?=\w))*|(?<![^\s\[])-(?![^\s\]])"
 _BARE = r"[a-z][\w:.-]*(?<![.:])"
@@ -18,10 +17,10 @@ _OF_VERBS = r"(?i).*(command|usage|synopsis|verb|action|task|positional)"
 _MAX_LINE = 20_000
 
 
-class Help:
-    """The verbs and flags in the pages. A flag belongs to the verb whose entry or page it is in, or else to `()`."""
+class FreeForm:
+    """The verbs and flags in the page. A flag belongs to the verb whose entry it is in, or else to `()`."""
 
-    def __init__(self, commands: Sequence[Command], names: Sequence[str]) -> None:
+    def __init__(self, commands: Sequence[Command], names: Sequence[str], page: str) -> None:
         self.known = {tuple(c.path[: depth + 1]): None for c in commands for depth in range(len(c.path))}
         self._verbs = {tuple(command.path) for command in commands}
         self._aliases = {(*c.path[:-1], a): tuple(c.path) for c in commands for a in c.aliases}
@@ -36,20 +35,21 @@ class Help:
         self.shorts: dict[str, set[str]] = {}
         self.unknown_verbs: set[Path] = set()
         """Unknown words that are listed the way that verbs are."""
+        self._read(page)
 
-    def mentions(self, path: Path, flag: str) -> bool:
-        return any(flag in self._mentioned[path[:depth]] for depth in range(len(path) + 1))
+    def mentioned(self, path: Path) -> set[str]:
+        """Returns the flags that the page names for the verb, or for a group that it is in."""
+        return {flag for depth in range(len(path) + 1) for flag in self._mentioned[path[:depth]]}
 
-    def add(self, page: str, owner: Path) -> None:
-        """Records the verbs and flags in the help of `owner`."""
+    def _read(self, page: str) -> None:
         page = re.sub(r"--\[no-\]([\w-]+)", r"--\1 --no-\1", re.sub("[│┃]", " ", page))
         earlier: set[Path] = set()
         for section in re.split(_HEADING, page):
             paragraphs = ([row[:_MAX_LINE] for row in part.splitlines()] for part in re.split(r"\n\s*\n", section))
-            listed = {path for lines in paragraphs for path in self._listed(filter(str.strip, lines), owner)}
+            listed = {path for lines in paragraphs for path in self._listed(filter(str.strip, lines))}
             unknown = {path for path in listed if path not in self.known and path not in self._aliases}
             unknown_verbs = {path for path in unknown if path[-1] not in ("help", "completion")}
-            verbs = (listed & self._verbs) - {owner}
+            verbs = (listed & self._verbs) - {()}
             new, repeated = len(verbs - earlier), len(verbs & earlier)
             # A later section of aliases, examples or values has rows that look like verbs, but adds few.
             if not earlier or re.match(_OF_VERBS, section) or (new > repeated and new >= len(unknown_verbs)):
@@ -57,9 +57,9 @@ class Help:
                 self.named |= listed - unknown
                 self.unknown_verbs |= unknown_verbs
 
-    def _listed(self, lines: Iterable[str], page: Path) -> Iterator[Path]:
+    def _listed(self, lines: Iterable[str]) -> Iterator[Path]:
         """Yields what a paragraph lists as if it were a verb, and records the paragraph's flags."""
-        within: list[tuple[int, Path]] = [(-1, page)]
+        within: list[tuple[int, Path]] = [(-1, ())]
         layouts: set[tuple[int, bool]] = set()
         unknown: list[tuple[tuple[int, bool], Path]] = []
         wrapped = _MAX_LINE
@@ -77,7 +77,7 @@ class Help:
             outer = () if called else within[-1][1]
             path, rest = self._verb(outer, words)
             if path == outer and not called:
-                path, rest = max((path, rest), self._verb(page, words), key=lambda match: -len(match[1]))
+                path, rest = max((path, rest), self._verb((), words), key=lambda match: -len(match[1]))
             bare = sum(1 for word in rest if re.fullmatch(_BARE + "[.,]?", word))
             is_entry = called or (len(rest) < len(words) and (indent > 0 or bare < 2))
             if is_entry:

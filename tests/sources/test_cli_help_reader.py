@@ -1,0 +1,162 @@
+"""What the reader makes of one page, in each dialect."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generator.core import schema
+from generator.runtime.verbs import Program
+from generator.sources.cli import honours_help
+from generator.sources.cli.help_reader import dialects, page, program
+
+DIALECTS = {dialect.name: dialect for dialect in (*dialects.DIALECTS, dialects.UNKNOWN)}
+
+
+def read(text, dialect):
+    root = page.read(text, (), ["acme"], DIALECTS[dialect])
+    pages = program.Pages(DIALECTS[dialect], {(): root}, {entry.path: entry for entry in root.entries}, [])
+    return Program.from_json("acme", program.spec(pages))
+
+
+FLAGS = [
+    ("cobra", "-o, --out file   Where", {"type": "string", "short": "o", "description": "Where"}),
+    ("cobra", "--out strings   Where", {"multiple": True}),
+    ("cobra", "--out int   How many (default 30)", {"type": "integer", "default": 30, "description": "How many"}),
+    ("cobra", '--out string[="x"]   Where', {"nargs": "?"}),
+    ("cobra", "-v, --out count   Louder", {"type": "count"}),
+    ("cobra", "--out string   State: {open|shut}", {"choices": ["open", "shut"]}),
+    ("clap", "-o, --out...\n          Louder", {"type": "count", "description": "Louder"}),
+    ("clap", "--out <A> <B>\n          --in is the opposite", {"nargs": 2, "description": "--in is the opposite"}),
+    ("clap", "--out <X>  Where [env: OUT=secret] [possible values: a,\n             b]", {"env": ["OUT"]}),
+    ("clap", "--out [<X>...]  Where [aliases: --to]", {"nargs": "*", "aliases": ["--to"]}),
+    ("commander", '--out <x>  Where (choices: "a", "b", default: "a")', {"choices": ["a", "b"], "default": "a"}),
+    ("commander", "--out <x...>  Where", {"nargs": "+"}),
+    ("commander", "--out [x]  Where", {"nargs": "?"}),
+    ("yargs", "--out  Where  [string] [required]", {"type": "string", "required": True}),
+    ("yargs", "--out  Say\n             [boolean] [default: true]", {"type": "boolean", "negation": "--no-out"}),
+    ("optparse", "-o FILE, --out=FILE\n          Where", {"type": "string", "short": "o", "nargs": None}),
+    ("optparse", "--out [A]@[B]  Where", {"type": "string", "nargs": None}),
+    ("argparse", "--out X [X ...]  Where", {"nargs": "+"}),
+    ("argparse", "--out, --no-out  Say", {"type": "boolean", "negation": "--no-out"}),
+    ("argparse", "--out {a,b}  Where", {"choices": ["a", "b"]}),
+    ("click", "--out [a|b]  Where  [env var: OUT; default: a; required]", {"env": ["OUT"], "required": True}),
+    ("click", "--out [a|b]  Where", {"choices": ["a", "b"], "nargs": None}),
+    ("cleo", "-o, --out=OUT  Where (multiple values allowed)", {"multiple": True}),
+    ("cleo", "-v|vv|vvv, --out  Louder", {"type": "count", "short": "v"}),
+    ("unknown", "--out=<x> A place to write", {"type": "string", "description": "A place to write"}),
+    ("unknown", "--[no-]out  Say", {"type": "boolean", "negation": "--no-out"}),
+    ("unknown", "-out string\n      Where", {"type": "string", "flag": "-out"}),
+    ("help flag", "-o, --out=false:\n        Say", {"type": "boolean"}),
+]
+
+
+@pytest.mark.parametrize(("dialect", "row", "expected"), FLAGS)
+def test_a_flag_is_read_from_its_row(dialect, row, expected):
+    [option] = read(f"Usage:\n  acme [options]\n\nOptions:\n  {row}\n", dialect).commands[0].options
+    assert option.name == "out" and "secret" not in str(option)
+    assert {key: getattr(option, key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        ("[OPTIONS] <a> [b]...", [("a", True, False), ("b", False, True)]),
+        ("[-o FILE] URL [URL...]", [("URL", True, True)]),
+        ("[<number> | <url>] [flags]", [("number or url", False, False)]),
+        ("<path1> <path2> ... <pathN>", [("path", True, True)]),
+        ("<repo> [-- <flags>...]", [("repo", True, False)]),
+        ("[options] [--] <name>", [("name", True, False)]),
+    ],
+)
+def test_positionals_are_read_from_the_usage(usage, expected):
+    [command] = read(f"Usage: acme {usage}", "unknown").commands
+    assert [(one.name, one.required, one.multiple) for one in command.positionals] == expected
+
+
+@pytest.mark.parametrize(
+    ("dialect", "rows", "aliases"),
+    [
+        ("cobra", "CORE COMMANDS\n  add:  Add one\n  longest: List them\n\nHELP TOPICS\n  exit:  Codes", []),
+        ("commander", "Commands:\n  add|a [options] <x>  Add one\n  longest  List\n           them", ["a"]),
+        ("clap", "Commands:\n  add  Add one [aliases: a]\n\nAdvanced Options:\n  longest  List them", ["a"]),
+        ("yargs", "Commands:\n  acme add <x>  Add one  [aliases: a]\n  acme longest  List them", ["a"]),
+        ("click", "╭─ Commands ─╮\n│ add       Add one │\n│ longest   List them │\n╰─╯", []),
+    ],
+)
+def test_verbs_are_read_under_any_heading(dialect, rows, aliases):
+    commands = read(f"Usage:\n  acme <command>\n\n{rows}", dialect).commands
+    assert [(c.path, c.summary, c.aliases) for c in commands] == [
+        (["add"], "Add one", aliases),
+        (["longest"], "List them", []),
+    ]
+
+
+def test_each_usage_line_of_a_docopt_page_is_a_verb():
+    text = """Usage:
+  acme boat add <name>...
+  acme boat <name> steer <x> [--knots=<n>]
+  acme buoy (drop|lift) [--lit | --dark]
+  acme -h | --help
+
+Options:
+  --knots=<n>  How fast [default: 10].
+"""
+    commands = {" ".join(command.path): command for command in read(text, "unknown").commands}
+    assert list(commands) == ["boat add", "boat steer", "buoy drop", "buoy lift"]
+    assert [(one.name, one.depth) for one in commands["boat steer"].positionals] == [("name", 1), ("x", None)]
+    assert [[o.name for o in c.options] for c in commands.values()] == [[], ["knots"], *[["lit", "dark"]] * 2]
+
+
+def test_a_cyclopts_parameter_is_given_by_its_flag():
+    text = "Usage: acme [OPTIONS] SPEC\n\n╭─ Parameters ─╮\n│ *  SPEC --spec  The file [required] │\n╰─╯"
+    [command] = read(text, "cyclopts").commands
+    assert (command.positionals, [(o.flag, o.type, o.required) for o in command.options]) == (
+        [],
+        [("--spec", "string", True)],
+    )
+
+
+def test_a_row_that_is_not_understood_is_kept_for_a_notice():
+    text = "Usage: acme COMMAND\n\nCommands:\n  add   Add one\n  %odd   Do something"
+    assert page.read(text, (), ["acme"], dialects.UNKNOWN).unread == ["%odd   Do something"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("usage: acme [-h] {a} ...\n\noptions:\n  -h, --help  show this help message and exit", True),
+        ('Use "acme [command] --help" for more information about a command.', True),
+        ("Run 'acme help <command>' for more.", True),
+        ("usage: acme [-h] deploy|wipe\n\nOptions:\n  -h, --help  Show this text", False),
+    ],
+)
+def test_only_a_framework_or_an_invitation_shows_that_verbs_may_be_asked(text, expected):
+    assert honours_help(text) is expected
+
+
+PIECES = [
+    *(
+        "Usage:",
+        "Options:",
+        "Commands:",
+        "Arguments:",
+        "acme",
+        "add",
+        "X",
+        "--a",
+        "-b",
+        "--",
+        "...",
+        "é",
+        "{a,b}",
+        "{}",
+    ),
+    *("[default: 1]", "[env: A]", "[choices: ]", "╭─ Parameters", "│", "int", "\n", "\n  ", "\n    ", " ", "  "),
+    *"[]<>(){}|,=:*",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(list(DIALECTS)))
+def test_any_text_gives_a_program_that_a_spec_could_hold(text, dialect):
+    for start in ("", "Usage: acme ", "Usage: acme\n\nOptions:\n  -", "Usage: acme COMMAND\n\nCommands:\n  a"):
+        schema.validate(read(start + text, dialect).to_json(), "cli-spec", None)
