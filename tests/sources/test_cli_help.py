@@ -99,6 +99,7 @@ def test_a_script_that_answers_for_its_verbs_is_read_whole(project, scripted):
 def test_a_program_is_run_again_only_when_the_project_changes(project, scripted):
     runs = scripted({"--help": COBRA, "help exec": page("exec"), "help list": page("list")})
     project.write({"helper.py": "", "README.md": ""}).run("gen")
+    project.run("check")  # the first gen added Python files
     runs()
     project.run("check")
     assert runs() == []
@@ -128,6 +129,6 @@ def test_output_that_is_no_help_is_an_error(project, scripted):
 
 
 def test_verbs_without_end_stop_at_the_limit(project):
-    script = '#!/bin/sh\necho "Usage: acme <command> [--level$#]\n\nCommands:\n  deeper  More\n\nSee acme <command> --help"\n'
+    script = '#!/bin/sh\necho "Usage: acme <command> [--level$#]\n\nCommands:\n  deeper  More\n\n<command> -h"\n'
     project.write({"plugin-gen.toml": '[cli.acme]\ncommand = ["./acme"]', "acme": script})
     assert "lists more than the limit" in project.run("gen", code=3).stderr

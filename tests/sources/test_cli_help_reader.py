@@ -44,6 +44,11 @@ FLAGS = [
     ("cleo", "-o, --out=OUT  Where (multiple values allowed)", {"multiple": True}),
     ("cleo", "-v|vv|vvv, --out  Louder", {"type": "count", "short": "v"}),
     ("unknown", "--out=<x> A place to write", {"type": "string", "description": "A place to write"}),
+    (
+        "unknown",
+        "-o, --out\n      See\n      --in. It is the opposite",
+        {"description": "See --in. It is the opposite"},
+    ),
     ("unknown", "--[no-]out  Say", {"type": "boolean", "negation": "--no-out"}),
     ("unknown", "-out string\n      Where", {"type": "string", "flag": "-out"}),
     ("help flag", "-o, --out=false:\n        Say", {"type": "boolean"}),
@@ -65,6 +70,8 @@ def test_a_flag_is_read_from_its_row(dialect, row, expected):
         ("[<number> | <url>] [flags]", [("number or url", False, False)]),
         ("<path1> <path2> ... <pathN>", [("path", True, True)]),
         ("<repo> [-- <flags>...]", [("repo", True, False)]),
+        ("get <key>\n       acme set <key> <value>", [("action", True, False), ("args", False, True)]),
+        ("[spec..]", [("spec", False, True)]),
         ("[options] [--] <name>", [("name", True, False)]),
     ],
 )
@@ -114,6 +121,16 @@ def test_a_cyclopts_parameter_is_given_by_its_flag():
         [],
         [("--spec", "string", True)],
     )
+
+
+def test_wrapped_prose_under_a_heading_of_verbs_lists_none():
+    text = "Usage: acme\n\nSubcommands:\n  - get: Print the value that goes\n  with the name\n"
+    assert [command.path for command in read(text, "unknown").commands] == [[]]
+
+
+def test_a_help_that_never_shows_a_value_lets_each_flag_take_one():
+    rows = "".join(f"  --flag{number}  Text\n" for number in range(20))
+    assert {option.nargs for option in read(f"Options:\n{rows}", "unknown").commands[0].options} == {"?"}
 
 
 def test_a_row_that_is_not_understood_is_kept_for_a_notice():

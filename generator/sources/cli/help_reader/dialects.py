@@ -85,7 +85,7 @@ DIALECTS = (
     ),
     Dialect("optparse", r"(?m)^Options:\n(?:.*\n){0,3} +-h, --help +show this help message and exit", "click", ()),
 )
-UNKNOWN = Dialect("unknown", "", requests=(), flags_before_verb=True)
+UNKNOWN = Dialect("unknown", "", requests=(), flags_before_verb=True, is_framework=False)
 """Covers docopt, whose one page holds every verb, and help that was written by hand."""
 
 

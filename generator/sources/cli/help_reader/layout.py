@@ -91,7 +91,10 @@ def _continues(row: Row, indent: int, content: str) -> bool:
         return content.startswith(("[boolean]", "[string]", "[array]", "[number]", "[choices:", "[default:"))
     if re.match(FLAG_START, first):
         # A long flag with no short form is indented to line up with the other long flags.
-        return not (is_flag and not first.startswith("--") and indent <= row.indent + 5 and not row.is_boxed)
+        is_lined_up = is_flag and not first.startswith("--") and indent <= row.indent + 5 and not row.is_boxed
+        return not is_lined_up or (
+            not re.search(_GAP, content) and re.search(r"[a-z.] [A-Za-z]+ [a-z]|\w\.$", content) is not None
+        )
     gap = re.search(_GAP, first)
     if gap and indent >= row.indent + gap.end():
         return True

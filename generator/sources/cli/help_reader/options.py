@@ -11,7 +11,7 @@ FLAG = r"--?(?:\[no-?\])?[\w?#@](?:[\w-]|[.:](?=\w))*"
 
 _BRACKETED = r"<[^<>]{0,200}>|\{[^{}]{0,5000}\}|\[(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,2000}\]"
 _WORD = rf"(?:{_BRACKETED}|\S)+"
-_PLACEHOLDER = r"[<\[{(].*|[^a-z]*[A-Z][^a-z]*|\.\.\.,?|\S*[=:|]\S*\w"
+_PLACEHOLDER = r"[<\[{(].*|[^a-zA-Z]*[A-Z][^a-z]*|\.\.\.,?|[^=:|]*[=:|]\S*\w"
 _TYPES = {
     "integer": r"u?int(?:8|16|32|64)?(?:s|Slice)?|INT|INTEGER(?: RANGE.*)?",
     "number": r"float(?:32|64)?(?:s|Slice)?|FLOAT(?: RANGE.*)?",

@@ -24,6 +24,7 @@ _NOT_VERBS = (
 )
 _ELSEWHERE = r"(?i)^Use \"[^\"]+\" for .{0,30}global .{0,20}(?:flags|options)"
 _MAX_EXAMPLES = 5
+_MANY = 15
 
 
 class Entry(NamedTuple):
@@ -88,6 +89,11 @@ def read(text: str, path: Path, program: Collection[str], dialect: Dialect) -> P
         rows, patterns = _from_cyclopts(rows, patterns)
     unread = [line for _, line in prose if re.match(_ELSEWHERE, line) and not path]
     known = dict(_options(rows, dialect, unread))
+    if not dialect.is_framework and len(known) >= _MANY and all(one["type"] == "boolean" for one in known.values()):
+        # So many flags with no placeholder among them mean that this help does not show which take a value.
+        known = {
+            name: one | {"type": "string", "nargs": "?", "negation": "", "default": None} for name, one in known.items()
+        }
     entries = list(_entries(rows, path, names, patterns, dialect, unread))
     arguments = dict(_arguments(rows))
     has_loose_flags = any(not row.heading and re.match(FLAG_START, row.lines[0]) for row in rows)
@@ -176,6 +182,7 @@ def _entries(
     takes_verb = any(re.search(r"(?i)command|\bcmd\b|\bverb\b", pattern) for pattern in patterns)
     # Argparse indents its verbs below their placeholder, under any heading.
     nested = {id(child) for row in rows for child in row.children if dialect.name == "argparse" and row.indent == 2}
+    columns = {(row.heading, len(row.lines[0]) - len(row.cells[-1])) for row in rows if len(row.cells) == 2}
     seen = set()
     for row in rows:
         if re.match(FLAG_START, row.lines[0]) or (row.children and (len(row.cells) == 1 or dialect.name == "argparse")):
@@ -183,6 +190,16 @@ def _entries(
         is_certain = (bool(re.search(_VERBS, row.heading)) and len(row.heading.split()) < 7) or id(row) in nested
         is_other = re.search(f"{_NOT_VERBS}|{_POSITIONALS[4:]}", row.heading) or re.fullmatch(_DESCRIPTION, row.heading)
         if not is_certain and (is_other or not takes_verb or listed or len(row.cells) < 2):
+            continue
+        # The longest name may be followed by a single space, but then its text lines up with that of the others.
+        first, _, rest = row.lines[0].partition(" ")
+        is_prose = len(row.cells) == 1 and re.match(r"[A-Za-z][a-z]*\b", rest) and not _is_call(first, names)
+        if (
+            is_prose
+            and dialect.name != "cobra"
+            and (row.heading, len(first) + 1) not in columns
+            and first[-1] not in ",:"
+        ):
             continue
         entry = _entry(row, path, names, dialect, is_certain)
         if entry and entry.path not in seen and (not listed or entry.path[-1] in listed):

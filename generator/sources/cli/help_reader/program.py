@@ -42,7 +42,8 @@ def spec(read: Pages) -> Json:
 
 def _runs_alone(page: Page, path: Path, dialect: Dialect) -> bool:
     """Whether a group, or the program itself, does something without a verb."""
-    if dialect.name in ("commander", "yargs") and _positionals(page, page.usages(), is_group=True):
+    shows_each_use = dialect.name in ("commander", "yargs") or (not dialect.is_framework and len(page.patterns) > 1)
+    if shows_each_use and _positionals(page, page.usages(), is_group=True):
         return True
     is_shown = dialect.bare_group and any(re.search(dialect.bare_group, pattern) for pattern in page.patterns)
     return bool(is_shown and (path or _own_options(page, path, dialect) or _positionals(page, page.usages(), True)))
@@ -82,15 +83,12 @@ def _command(path: Path, is_group: bool, read: Pages) -> Json:
                 if name not in known and fields["flag"] not in taken:
                     # The one page of a hand-written help does not say where its flags go; after the verb is usual.
                     known[name] = fields | ({"depth": depth} if path in read.pages else {"required": False})
-    taken_words = (
-        {other[-1] for other in read.entries if other[:-1] == path[:-1]} if entry.aliases or page.aliases else ()
-    )
     return (
         _finished(known)
         | _texts(path, read)
         | {
             "path": list(path),
-            "aliases": [alias for alias in (*entry.aliases, *page.aliases) if alias not in taken_words],
+            "aliases": [alias for alias in (*entry.aliases, *page.aliases) if (*path[:-1], alias) not in read.entries],
             "positionals": positionals,
             "examples": page.examples,
         }
@@ -126,9 +124,13 @@ def _own_options(page: Page, path: Path, dialect: Dialect, usages: list[Usage] |
 def _is_about_the_program(fields: Json, path: Path) -> bool:
     """Whether the flag only prints the help, the program's version or its completion script."""
     flag, text = fields["flag"], fields.get("description", "").lower()
-    if flag in ("--version", "-V" * (not text)) and fields["type"] == "boolean":
+    if flag in ("--version", "-V" * (not text)) and _is_switch(fields):
         return not path or bool(re.search(r"version number|(?:application|program's) version", text))
-    return flag in ("--help", *_COMPLETION_FLAGS) or (flag in ("-h", "-help") and fields["type"] == "boolean")
+    return flag in ("--help", *_COMPLETION_FLAGS) or (flag in ("-h", "-help") and _is_switch(fields))
+
+
+def _is_switch(fields: Json) -> bool:
+    return not fields.get("metavar") and (fields["type"] == "boolean" or fields.get("nargs") == "?")
 
 
 def _is_aside(usage: Usage) -> bool:
@@ -141,7 +143,13 @@ def _positionals(page: Page, usages: list[Usage], is_group: bool = False) -> lis
     """Returns those of the longest usage line. One that another line does without is optional."""
     each = [usage.positionals for usage in usages if not _is_aside(usage)] or [[]]
     if is_group:
-        each = [list(itertools.takewhile(lambda one: not is_verb_placeholder(one), line)) for line in each]
+        verbs = {entry.path[-1] for entry in page.entries}
+        own = [line for line in each if not line or verbs.isdisjoint(line[0].get("words", ()))] or [[]]
+        each = [list(itertools.takewhile(lambda one: not is_verb_placeholder(one), line)) for line in own]
+    actions = dict.fromkeys(word for line in each if line for word in line[0].get("words", ()))
+    if len(actions) > 1 and len(each) > 1:  # each line has its own first word, and its own positionals after that
+        action = {"name": "action", "required": all(each), "description": f"Such as {', '.join(actions)}."}
+        return [action, {"name": "args", "required": False, "multiple": True}]
     longest: list[Json] = max(each, key=len)
     positionals, names = [], set()
     for place, written in enumerate(longest):

@@ -9,13 +9,11 @@ from generator.sources.cli.help_reader.options import FLAG
 
 BARE = r"[a-z0-9](?:[\w-]|[.:](?=\w))*"
 
-_TOKEN = (
-    r"\.\.\.|…|[\[\](){}|*]|(?:<[^<>|]{0,200}>|(?<=[\w>])\[[^\[\]\s]{0,200}\]|\.(?!\.\.)|[^\s\[\](){}|<>.…*])+|[<>]"
-)
+_TOKEN = r"\.\.\.?|…|[\[\](){}|*]|(?:<[^<>|]{0,200}>|(?<=[\w>])\[[^\[\]\s]{0,200}\]|\.(?!\.)|[^\s\[\](){}|<>.…*])+|[<>]"
 _CLOSING = {"[": "]", "(": ")", "{": "}", "<": ">"}
 _MAX_NESTING = 20
 _NUMBER = r"(?<=[a-z])N$|(?<=[A-Za-z])\d$"
-_ANY_FLAGS = r"(?i)(?:(?:global|command|general|common|other)[ _-])?(?:options?|flags?|opts|switches)"
+_ANY_FLAGS = r"(?i)(?:(?:global|command|general|common|other) |[a-z_-]+[_-])?(?:options?|flags?|opts|switches)"
 _ANY_VERB = r"(?i)(?:sub-?)?(?:command|cmd)s?|verb"
 
 
@@ -59,7 +57,7 @@ def _parse(tokens: Iterator[str], closing: str, nesting: int) -> list[list[Term]
             break
         if token == "|":
             alternatives.append([])
-        elif token in ("...", "…", "*"):
+        elif token in ("...", "..", "…", "*"):
             terms[-1:] = [term._replace(repeats=True) for term in terms[-1:]]
         elif token in _CLOSING and nesting < _MAX_NESTING:
             terms.append(Term(token, _parse(tokens, _CLOSING[token], nesting + 1), token == "["))
@@ -129,7 +127,8 @@ class _Reader:
             inner = self.either(term.alternatives, is_required and not term.is_optional)
             last = [one | {"multiple": one["multiple"] or term.repeats} for one in inner[-1:]]
             return [one | {"required": one["required"] and not term.is_optional} for one in inner[:-1] + last]
-        repeats = term.repeats or "..." in term.word or bool(re.search(r"(?i)\b(args|arguments|options)$", name))
+        has_dots = ".." in term.word or any(inner.repeats for terms in term.alternatives for inner in terms)
+        repeats = term.repeats or has_dots or bool(re.search(r"(?i)\b(args|arguments|options)$", name))
         positional = {"name": name, "required": not term.is_optional, "multiple": repeats}
         return [positional | ({"words": [name]} if re.fullmatch(BARE, term.word) else {})] if name else []
 
@@ -139,7 +138,7 @@ def _starts_with_flag(term: Term) -> bool:
 
 
 def _name(word: str) -> str:
-    name = " ".join(re.sub(r"[<>\[\]\0-\x1f]|\.\.\.", "", word).split()).strip(",")
+    name = " ".join(re.sub(r"[<>\[\]\0-\x1f]|\.\.\.?", "", word).split()).strip(",")
     return name if re.search(r"\w", name) else ""
 
 

@@ -101,7 +101,9 @@ class Walk:
                 text = helptext.normalised(text)
                 answer = page.read(text, path, self._names, self.dialect)
                 above = (self._pages.get(path[:depth]) for depth in range(len(path)))
-                is_repeat = any(one and one.entries and one.structure == answer.structure for one in above)
+                is_repeat = text == self.texts[()] or any(
+                    one and one.entries and one.structure == answer.structure for one in above
+                )
                 if (answer.patterns or answer.options or answer.entries) and not is_repeat:
                     self.texts[path] = text
                     return answer
