@@ -83,6 +83,21 @@ def test_a_verb_is_asked_through_the_help_verb_and_an_excluded_one_not_at_all(pr
     assert list(verbs(project)["exec"]["options"]) == ["shell"]
 
 
+def test_a_cleo_program_is_listed_and_a_verb_may_also_be_a_group(project, scripted):
+    first = "Options:\n  -h, --help  Display help for the given command.\n"
+    listing = "Available commands:\n self\n  self show        Show\n  self show all    Show all\n"
+    scripted(
+        {
+            "--help": first,
+            "list": listing,
+            "help self show": page("self show"),
+            "help self show all": page("self show all"),
+        }
+    )
+    project.run("gen")
+    assert list(verbs(project)) == ["self show", "self show all"]
+
+
 def test_a_script_that_ignores_help_is_given_one_harmless_verb_and_reported(project, scripted):
     runs = scripted({"--help": BY_HAND})
     assert 'no help of their own was read for "deploy", "list", "wipe"' in project.run("gen").stderr

@@ -14,7 +14,7 @@ CALLS = {
     "grip": (1, "grip", {"path": "missing.md", "export": True}, "missing.md"),
     "yt-dlp": (1, "yt_dlp", {"url": ["--version"], "ignore-config": True}, "the program would take it for a flag"),
     "gh": (200, "gh_config_get", {"key": "git_protocol"}, "https"),
-    "restic": (32, "restic_version", {"json": True}, '"message_type":"version"'),
+    "restic": (34, "restic_version", {"json": True}, '"message_type":"version"'),
     "yq": (4, "yq_eval", {"expression": "1 + 2", "null-input": True}, "3"),
     "uv": (53, "uv_cache_dir", {"cache-dir": "--offline"}, "--offline"),
     "just": (1, "just", {"evaluate": True, "set": ["who", "you"], "arguments": ["who"]}, "you"),

@@ -42,6 +42,8 @@ def spec(read: Pages) -> Json:
 
 def _runs_alone(page: Page, path: Path, dialect: Dialect) -> bool:
     """Whether a group, or the program itself, does something without a verb."""
+    if dialect.listing:  # its list holds only what can be run
+        return bool(path)
     shows_each_use = dialect.name in ("commander", "yargs") or (not dialect.is_framework and len(page.patterns) > 1)
     if shows_each_use and _positionals(page, page.usages(), is_group=True):
         return True
