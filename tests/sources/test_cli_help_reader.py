@@ -76,7 +76,7 @@ def test_a_flag_is_read_from_its_row(dialect, row, expected):
     ],
 )
 def test_positionals_are_read_from_the_usage(usage, expected):
-    [command] = read(f"Usage: acme {usage}", "unknown").commands
+    [command] = read(f"Usage: acme {usage}", "click").commands
     assert [(one.name, one.required, one.multiple) for one in command.positionals] == expected
 
 
