@@ -16,6 +16,7 @@ from generator.harnesses.targets import DEFAULT_HOOKS, Target
 from generator.render.templates import Templates
 
 Groups = dict[str, list[Json]]
+_BESIDE_MANIFEST = "gen converts nothing beside a hand-written manifest"
 
 
 class Inherited(NamedTuple):
@@ -199,7 +200,10 @@ def _add_group(
             continue
         if is_usable := is_kept and _accepts(target, entry):
             kept.append(_fitted(entry, target))
-        if is_usable and is_known:
+        if not templates and target.plugin.format == "extension" and "CLAUDE_PLUGIN_ROOT" in str(entry):
+            why = f"it needs CLAUDE_PLUGIN_ROOT, and {_BESIDE_MANIFEST}"
+            outcomes.append(Part("hook", event, "absent", why))
+        elif is_usable and is_known:
             is_foreign = mechanism and "ToolUse" in event and DEFAULT_HOOKS in bundle.authored
             loss = f"gets {target.title}'s own payload, and must answer in its form" if is_foreign else ""
             outcomes.append(Part("hook", event, "native", loss))
@@ -207,8 +211,8 @@ def _add_group(
             kind = entry.get("type", "command") if isinstance(entry, dict) else "malformed"
             outcomes.append(Part("hook", event, "absent", f"a {kind} hook that {target.title} cannot run is left out"))
         else:
-            why = "gen converts nothing beside a hand-written manifest" if mechanism else "it has nothing like it"
-            outcomes.append(Part("hook", event, "absent", f"{target.title} has no {event} event, and {why}"))
+            why = f", and {_BESIDE_MANIFEST}" if mechanism else ""
+            outcomes.append(Part("hook", event, "absent", f"{target.title} has no {event} event{why}"))
     if kept:
         result.groups.setdefault(event, []).append(plain | {"hooks": kept})
     return outcomes

@@ -84,7 +84,7 @@ def native_group(number: int, relayed: Json, entry: Json, target: Target, templa
         otherwise=as_written,
     )
     timeout = min(seconds(relayed), event.seconds or math.inf) * target.hooks.units_per_second
-    native = {key: entry[key] for key in entry if passes and key not in ("args", "if", "shell")}
+    native = {key: entry[key] for key in entry if passes and key not in ("args", "async", "asyncRewake", "if", "shell")}
     if as_written and target.hooks.windows_key:  # The relay's command is not PowerShell.
         native.setdefault(target.hooks.windows_key, as_written)
     matcher = {"matcher": target.hooks.matcher.replace("{}", "|".join(event.tools))} if event.tools else {}
@@ -94,12 +94,12 @@ def native_group(number: int, relayed: Json, entry: Json, target: Target, templa
 def losses(name: str, entry: Json, target: Target) -> list[str]:
     event = event_for(name, target)
     assert event and target.relay, "only a relayed event is asked for"
-    is_waited_for = (entry.get("async") or entry.get("asyncRewake")) and not target.relay.passes_answers
+    is_async = entry.get("async") or entry.get("asyncRewake")
     known = ("type", "timeout", "shell", "statusMessage", *_RELAYED_KEYS)
     return [
         event.loss,
         f"runs, but cannot block on {target.title}" if name in _CAN_BLOCK and not event.block else "",
-        "is waited for, although it is async" if is_waited_for else "",
+        "runs in the background, and its answer is lost" if is_async else "",
         left_out("keys", (key for key in entry if key not in (*known, target.hooks.windows_key))),
     ]
 

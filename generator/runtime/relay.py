@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 from . import claude_form, dispatcher, payload, process
 from .placeholders import DATA, PROJECT, ROOT, data_folder
@@ -70,11 +71,15 @@ class _Relay(dispatcher.Dispatch):
 
     def _run_hook(self, fields: Json) -> str | None:
         name, seconds = f"{self.plugin}: a {self.hook['event']} hook", self.hook["timeout"]
+        stdin = json.dumps(fields).encode() + b"\n"
         try:
             env = self._variables()
+            if self.hook.get("async"):
+                _start_detached(self._argv(env), env, stdin)
+                return None
             child = process.Child(self._argv(env), env, fed=True)
             stdout, stderr = (process.Output(child, stream, dispatcher.MAX_OUTPUT) for stream in ("stdout", "stderr"))
-            child.start_thread(lambda: child.feed([json.dumps(fields).encode() + b"\n"]))
+            child.start_thread(lambda: child.feed([stdin]))
             if in_time := child.wait(seconds):
                 child.release()  # Claude Code leaves a hook's background processes running.
             child.end()
@@ -84,8 +89,6 @@ class _Relay(dispatcher.Dispatch):
             failure = f"{dispatcher.failure_of(code, complaint, seconds)}\n{complaint}".strip() if code != 0 else ""
         except (OSError, ValueError) as error:
             code, failure = None, f"could not start: {error}"
-        if self.hook.get("async"):
-            return None
         if code == 2:
             return stderr.text.strip() or f"{name} blocked, and gave no reason"
         if failure and self.hook.get("onFailure") == "block":
@@ -142,6 +145,16 @@ class _Relay(dispatcher.Dispatch):
         for option in self.table.get("settings", ()):
             values[f"${{user_config.{option}}}"] = env.get(f"CLAUDE_PLUGIN_OPTION_{option.upper()}", "")
         return [_pasted(word, values) for word in (self.hook["command"], *self.hook["args"])]
+
+
+def _start_detached(argv: list[str], env: dict[str, str], stdin: bytes) -> None:
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:  # A pipe could fill, and then this process would have to wait.
+        file.write(stdin)
+        file.seek(0)
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(argv, env=env, stdin=file, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 def _pasted(text: str, values: dict[str, str]) -> str:

@@ -70,8 +70,7 @@ def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(projec
     me = user(name, "acme")
     heard = use(me, plugin(project, targets.names(), tree))
     assert len([tool for tool in heard.tools if tool.endswith(("by_hand", "acme_ping"))]) == 2
-    if name != "opencode":
-        assert (me.scratch.home / "theirs").read_text() == "ran\n"
+    assert (me.scratch.home / "theirs").read_text() == "ran\n"
 
 
 @pytest.mark.parametrize("name", targets.names())

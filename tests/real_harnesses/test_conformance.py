@@ -39,7 +39,14 @@ def test_the_harness_does_all_that_its_definition_claims(project, name):
     report, others = probe(project, name, code=0)
     assert [claim["claim"] for claim in others] == (["sees PowerShell"] if name == "claude-code" else [])
     assert report["version"] == pins.PINS[pins.PACKAGES[name]]
-    assert {claim["subject"] for claim in report["claims"]} >= {*targets.load(name).events, "file-write", "mcp"}
+    assert {claim["subject"] for claim in report["claims"]} >= {
+        *targets.load(name).events,
+        "file-write",
+        "mcp",
+        "command",
+        "hook",
+        "server",
+    }
     assert preflight(project, name, code=0)["verified"]
 
 

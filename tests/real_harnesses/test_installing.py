@@ -7,10 +7,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import yaml
 
 from generator.harnesses import targets
 from generator.probe.model import Step
-from tests.support.projects import Project
+from tests.support.projects import ROOT, Project
+from tests.support.wired import manifest, need
 
 pytestmark = pytest.mark.harness
 BROKEN = "Add the missing notes"
@@ -117,3 +119,35 @@ def test_a_verb_committed_through_the_hook_reaches_the_model_of_someone_who_inst
     assert me.offered("notes_count") == ["notes_count"]
     versions = {entry["id"]: entry["version"] for entry in json.loads(me.call("claude", "plugin", "list", "--json"))}
     assert versions["notes@notes"] == example.version
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode"])
+def test_what_the_manuals_recipe_publishes_is_installed_by_the_harness_with_its_gate(
+    project, user, git_server, tmp_path, name
+):
+    gate = {
+        "plugin/plugin.json": manifest(need("gate", "tool-pre", hard=True)),
+        "plugin/handlers/one": "#!/bin/sh\nexit 2\n",
+    }
+    project.write(gate | {"plugin-gen.toml": f'targets = ["{name}"]'}).run("gen")
+    project.git("init")
+    project.commit()
+    project.git("clone", "--bare", ".", tmp_path / "acme.git")
+    project.git("remote", "add", "origin", tmp_path / "acme.git")
+    workflow = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/publishing.md").read_text())[1])
+    variables = {"TARGET": name, "RUNNER_TEMP": str(tmp_path), "GITHUB_SHA": "1"}
+    project.call("bash", "-ec", workflow["jobs"]["publish"]["steps"][-1]["run"], env=variables)
+    me, url = user(name, "acme"), f"{git_server}/acme.git"
+    if name == "gemini":
+        me.call("sh", "-c", f"echo y | gemini extensions install {url} --ref gemini --consent")
+    else:
+        me.call(
+            "env",
+            "npm_config_offline=false",
+            f"npm_config_registry={git_server}",
+            "opencode",
+            "plugin",
+            f"acme@git+{url}#opencode",
+        )
+    assert me.session(me.shell("touch harmless")).heard("blocked, and gave no reason")
+    assert not (me.work.root / "harmless").exists()

@@ -1,6 +1,7 @@
 """Hooks that were written for Claude Code, run as each other harness runs them."""
 
 import json
+import os
 
 import pytest
 
@@ -128,3 +129,10 @@ def test_without_python_a_hook_runs_as_it_is(tmp_path, target):
 def test_a_hook_that_was_written_for_the_harness_itself_is_left_alone(tmp_path):
     files = {"run": "#!/bin/sh\n", "hooks/hooks.json": {"hooks": {"Stop": [{"hooks": [{"command": "./run"}]}]}}}
     assert carried(tmp_path, files).hooks("copilot", "Stop") == [{"command": "./run"}]
+
+
+def test_an_async_hook_is_not_waited_for_and_still_gets_its_payload(tmp_path):
+    wired = hooked(tmp_path, 'cat > "$RECORDS/pipe"; exit 2', asyncRewake=True)
+    os.mkfifo(wired.records / "pipe")  # The hook cannot end until this is read.
+    assert call(wired, "gemini").reason is None
+    assert json.loads((wired.records / "pipe").read_text())["tool_name"] == "Bash"
