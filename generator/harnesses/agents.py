@@ -122,7 +122,9 @@ def _tools(bundle: Bundle, agent: Prompt, target: Target) -> _Tools:
     if granted is None or "*" in granted:
         if not denied:
             return _Tools(None, [])
-        granted, losses = list(table), ["gets only the built-in tools that are not denied, and no MCP tool"]
+        # An agent that it started would have the denied tools again.
+        granted = [tool for tool in table if tool != "Agent"]
+        losses = ["gets only the built-in tools that are not denied, with no MCP tool and no agents of its own"]
     else:
         losses = []
 

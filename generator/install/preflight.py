@@ -64,7 +64,7 @@ def report(bundle: Bundle, target: Target, assumed_version: str | None) -> Repor
     hooked = any(outcome.hooked for outcome in outcomes)
     needs_python = (own_server.SCRIPT, relays.table_path(target), servers.table_path(target))
     if hooked or any(path in bundle.generated for path in needs_python):
-        warnings += _python_warnings()
+        warnings += _python_warnings(target)
     warnings += [
         f"{path} starts with a byte order mark, so {target.title} will not load it; save it as plain UTF-8"
         for path in skills.paths(bundle)
@@ -106,11 +106,12 @@ def _version_warnings(target: Target, version: str | None) -> Iterator[str]:
     )
 
 
-def _python_warnings() -> Iterator[str]:
-    version = program_version(["python3", "-I", "-S", "-V"])
+def _python_warnings(target: Target) -> Iterator[str]:
+    python = "python" if sys.platform == "win32" and target.plugin.format == "shim" else "python3"
+    version = program_version([python, "-I", "-S", "-V"])
     if not version or tuple(map(int, version.split(".")[:2])) < (3, 9):
         fault = f"is {version}" if version else "is missing from PATH, or does not run"
-        yield f"python3 {fault}; the plugin's hooks and tools need 3.9 or later, and hard gates block without it"
+        yield f"{python} {fault}; the plugin's hooks and tools need 3.9 or later, and hard gates block without it"
 
 
 def _version_in(text: str) -> str | None:
