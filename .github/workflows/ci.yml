@@ -62,11 +62,11 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install . ./examples/notes
-      - name: Files that were generated on Linux are fresh here too
-        run: plugin-gen check -C examples/notes
       - name: A new verb moves the version, and the plugin can be packed
         working-directory: examples/notes
         run: |
+          # Windows cannot start the example's shell script to read its help.
+          sed -i '/^\[tool.plugin-gen.scripts/,$d' pyproject.toml
           sed -i 's/^    listing = verbs/    verbs.add_parser("count", help="Count the notes")\n&/' src/notes/cli.py
           plugin-gen gen
           grep -q notes_count plugin/contract.json
