@@ -25,7 +25,7 @@ ORACLES = {
     "typst": asking.fish("completions", "fish"),
     "rg": asking.fish("--generate", "complete-fish"),
     **dict.fromkeys(("rulesync", "svgo"), asking.commander),
-    "sequelize-cli": asking.yargs,
+    "sequelize-cli": asking.sequelize,
     **dict.fromkeys(("poetry", "fastmcp", "coverage", "yt-dlp", "pip", "pipx", "sqlite-utils", "typer"), asking.python),
 }
 LEFT_OUT = ("--help", "--version")

@@ -87,15 +87,9 @@ def commander(program: str, run: Run) -> Truth:
     return truth
 
 
-def yargs(program: str, run: Run) -> Truth:
-    """Its completions do not tell arity."""
-
-    def completed(*words: str) -> list[str]:
-        lines = run(program, "--get-yargs-completions", program, *words).splitlines()
-        return [line for line in lines if re.fullmatch(r"[\w:-]+", line)]
-
-    verbs = [word for word in completed("") if not word.startswith("-")]
-    return {verb: dict.fromkeys(word for word in completed(verb, "--") if word.startswith("--")) for verb in verbs}
+def sequelize(program: str, run: Run) -> Truth:
+    truth: Truth = json.loads(run("node", HERE / "sequelize.cjs").splitlines()[-1])
+    return truth
 
 
 def _printed(text: str) -> set[str]:
