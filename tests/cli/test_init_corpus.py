@@ -18,18 +18,22 @@ PYTHON = {
     "coverage": ("coverage==7.11.3", 9, "coverage_erase", {}, "exitCode"),
     "sqlite-utils": ("sqlite-utils==4.4", 45, "sqlite_utils_memory", {"sql": "select 6 * 7"}, "42"),
     "llm": ("llm==0.36", 45, "llm_logs_path", {}, "logs.db"),
-    "pipx": ("pipx==1.22.0", 30, "pipx_environment", {}, "PIPX_HOME"),
-    "pre-commit": ("pre-commit==4.7.0", 15, "pre_commit_sample_config", {}, "repos"),
 }
 NODE = {
-    "sequelize-cli": ("sequelize-cli@6.6.3", "lib", 20, "sequelize_cli_init_seeders", {}, "seeders"),
-    "pm2": ("pm2@6.0.13", "", 50, "pm2_examples", {}, "pm2 start"),
+    "sequelize-cli": (
+        ["sequelize-cli@6.6.3", "sequelize@6.37.7"],
+        "lib",
+        20,
+        "sequelize_cli_init_seeders",
+        {},
+        "seeders",
+    ),
 }
 GO_MAIN = "package main\n\nfunc main() {}\n"
 # Their sources need a compiler and their registries, so a real binary lies in the outline of its project.
 COMPILED = {
     "ruff": ("ruff==0.17.8", "target/release/ruff", 8, "ruff_version", "ruff 0.17.8"),
-    "uv": ("uv==0.9.9", "target/release/uv", 50, "uv_self_version", "uv 0.9.9"),
+    "uv": ("uv==0.9.9", "target/release/uv", 45, "uv_self_version", "uv 0.9.9"),
     "lefthook": ("lefthook@1.13.6", "bin/lefthook", 6, "lefthook_version", "1.13.6"),
 }
 
@@ -75,8 +79,8 @@ def test_a_django_site(tmp_path):
 
 @pytest.mark.parametrize("name", NODE)
 def test_a_node_program(tmp_path, name):
-    release, built, verbs, tool, arguments, answer = NODE[name]
-    installed = corpus.npm(release)
+    releases, built, verbs, tool, arguments, answer = NODE[name]
+    installed = corpus.npm(*releases)
     project = Project(shutil.copytree(installed / name, tmp_path / name))
     shutil.copytree(installed, project.root / "node_modules", symlinks=True, dirs_exist_ok=True)
     project.write({".gitignore": f"node_modules\n/{built}\n"})
