@@ -94,7 +94,11 @@ def test_a_compiled_program(tmp_path, name):
     rust = {"Cargo.toml": f'[package]\nname = "{name}"\n', "src/main.rs": ""}
     go = {"go.mod": f"module example.com/{name}\n", "main.go": GO_MAIN}
     is_rust = built.startswith("target/")
-    binary = corpus.venv(release).with_name(name) if is_rust else next(corpus.npm(release).glob(f"{name}-*/{built}"))
+    if is_rust:
+        binary = corpus.venv(release).with_name(name)
+    else:
+        # lefthook's install script would write git hooks into the repository around the working folder.
+        binary = next(corpus.npm("--ignore-scripts", release).glob(f"{name}-*/{built}"))
     project = Project(tmp_path / name).write(rust if is_rust else go)
     project.write({".gitignore": "/target\n/bin\n", built: binary.read_bytes()})
     (project.root / built).chmod(0o755)

@@ -37,9 +37,7 @@ def venv(*requirements, python=sys.executable):
 
 def npm(*packages):
     """The node_modules folder that holds these packages."""
-    # lefthook's install script would write git hooks into the repository around the working folder.
-    install = ("npm", "install", "--ignore-scripts", "--prefix")
-    return _once(packages, lambda folder: _call(*install, folder, *packages)) / "node_modules"
+    return _once(packages, lambda folder: _call("npm", "install", "--prefix", folder, *packages)) / "node_modules"
 
 
 def sdist(requirement):
