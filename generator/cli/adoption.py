@@ -15,7 +15,7 @@ from generator.core import schema
 from generator.core.documents import relative
 from generator.core.errors import InputError, shown
 from generator.core.values import Json
-from generator.pipeline import plugins
+from generator.pipeline import content, plugins
 from generator.render.templates import quoted
 from generator.system import files
 from generator.system import tree as trees
@@ -32,14 +32,35 @@ _MAX_NAMED = 10
 
 
 def adopt(root: Path, targets: list[str], has_code: Callable[[], bool]) -> bool:
-    """Write the config of a marketplace, and say whether this is one.
-
-    A project with code to describe, whose marketplace file offers only its own plugin, is not.
-    """
+    """Write the config of a marketplace, and say whether this is one. `has_code` decides where it has one plugin."""
     count = _local_plugins(root)
     if is_marketplace := count > 1 or (count == 1 and not has_code()):
         _write_config(root, targets)
     return is_marketplace
+
+
+def one_plugin(root: Path, project: Project | None, name: str | None) -> tuple[Project | None, str]:
+    """The project as if a marketplace's plugin were its only one, and that plugin's folder."""
+    if project and not project.marketplace:
+        return project, project.plugin.folder
+    run = content.start(project or _project(root), Cache())
+    scanned, _ = content.scans(run, name)
+    if len(scanned) != 1:
+        raise InputError("this marketplace has several plugins; say which one with --plugin NAME")
+    ((found, one),) = scanned
+    if one.holder.entry:
+        raise InputError.at(one.bundle.folder, f"plugin {found.name} has no manifest to add to; write its plugin.json")
+    folder = relative(one.bundle.folder, root)
+    return project and Project(project.file, found.settings._replace(folder=folder)), folder
+
+
+def single_settings(root: Path, folder: str) -> Json:
+    """The keys on versions and releases, for a project with one plugin."""
+    documents = Documents(trees.working(root))
+    location = scan.Location(documents.tree.relative((root / folder).resolve()))
+    exists = scan.manifests(documents.tree, location.folder)
+    versions = list(_version_files(documents, scan.scan(documents, location, Cache()), root, True)) if exists else []
+    return _release_settings(root) | ({"versions": versions} if versions else {})
 
 
 def _local_plugins(root: Path) -> int:
@@ -57,13 +78,13 @@ def _local_plugins(root: Path) -> int:
 def _write_config(root: Path, targets: list[str]) -> None:
     project, documents, cache = _project(root), Documents(trees.working(root)), Cache()
     survey = plugins.survey(project, documents)
-    shared: Json = {"marketplace": True, **({"targets": targets} if targets else {}), **release_settings(root)}
+    shared: Json = {"marketplace": True, **({"targets": targets} if targets else {}), **_release_settings(root)}
     tables: dict[str, Json] = {}
     for found in survey.plugins:
         with plugins.naming(found.name):
             scanned = scan.scan(documents, found.location, cache)
         is_alone = len(survey.plugins) == 1
-        own: Json = {"versions": list(version_files(documents, scanned, root, is_alone))}
+        own: Json = {"versions": list(_version_files(documents, scanned, root, is_alone))}
         if scanned.bundle.folder == root and not (scanned.holder.entry and scanned.bundle.manifest.keys() & parts.KEYS):
             own["exclude"] = list(dict.fromkeys([*new_config.excluded(root), config.OWN_FILE]))
         # Plugins of one name share a table, so a file that only one of them has cannot go into it.
@@ -82,14 +103,14 @@ def _write_config(root: Path, targets: list[str]) -> None:
     output.say(f"wrote {shown(project.file)}, which covers {count} local plugin{'s' if count != 1 else ''}")
 
 
-def release_settings(root: Path) -> Json:
+def _release_settings(root: Path) -> Json:
     """Where another tool makes the releases, commits should not move the version."""
     has_tool = any(any(root.glob(pattern)) for pattern in _RELEASE_TOOLS)
     workflows = (path.read_bytes() for path in root.glob(".github/workflows/*.y*ml"))
     return {"bump": "release"} if has_tool or any(b"release-please" in text for text in workflows) else {}
 
 
-def version_files(documents: Documents, scanned: Scan, root: Path, is_alone: bool) -> Iterator[str]:
+def _version_files(documents: Documents, scanned: Scan, root: Path, is_alone: bool) -> Iterator[str]:
     """The `versions` entries for JSON files that state the plugin's number, beside it or beside the config."""
     tree = documents.tree
     stated = (documents.version_at(place) for place in (scanned.holder, *scanned.others))

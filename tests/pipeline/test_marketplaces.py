@@ -194,3 +194,13 @@ def test_gen_repairs_a_conflict_over_the_entries_of_a_marketplace(shop):
     shop.run("gen")
     assert shop.entry("two")["version"] == shop.version_of("two") == "1.1.1"
     assert shop.version_of("one") == "1.0.0"
+
+
+def test_init_again_adds_nothing_and_gives_a_requirement_to_the_plugin_that_is_named(shop):
+    shop.adopt(TWO).run("init")
+    assert shop.changed() == []
+    assert "--plugin" in shop.run("init", "--requirement=blocking-gate", code=2).stderr
+    shop.run("init", "--requirement=blocking-gate", "--plugin=two")
+    shop.run("gen")
+    assert "Stop" in shop.json("plugins/two/hooks/hooks.json")["hooks"]
+    assert (shop.version_of("one"), shop.version_of("two")) == ("1.0.0", "1.1.0")

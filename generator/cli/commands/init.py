@@ -1,5 +1,6 @@
 """`plugin-gen init`."""
 
+import functools
 import json
 import os
 import posixpath
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from generator import config
 from generator.bundle import manifest, marketplaces, scan
 from generator.bundle.statements import Document, Documents
-from generator.cli import discovery, init_report, new_config, new_skill, new_sources, output
+from generator.cli import adoption, discovery, init_report, new_config, new_skill, new_sources, output
 from generator.cli.discovery import Findings
 from generator.cli.new_sources import Trial
 from generator.config import Plugin, Project
@@ -25,6 +26,8 @@ from generator.render.templates import Templates
 from generator.system import files
 from generator.system import tree as trees
 from generator.system.cache import Cache
+
+_NEXT = "Next, run `plugin-gen`, then `plugin-gen install-hook`."
 
 
 class _Target(NamedTuple):
@@ -51,10 +54,23 @@ class _Target(NamedTuple):
 
 def run(args: Namespace) -> int:
     root = discovery.root_above(Path.cwd().resolve())
-    templates, findings = Templates(), discovery.look(root)
     project = config.nearest(root, Cache())
     project = project if project and project.root == root else None
-    folder = project.plugin.folder if project else findings.plugin or new_config.new_folder(root)
+    look = functools.cache(lambda: discovery.look(root))
+    # A project that has code to describe, and offers only its own plugin, is no marketplace.
+    if not project and not args.plugin and adoption.adopt(root, args.target, lambda: _is_about_code(look(), args)):
+        project = config.find(root, Cache())
+        if not args.requirement:
+            output.say(_NEXT, "bold")
+            return 0
+    if project and project.marketplace and not (args.plugin or args.requirement):
+        output.say("nothing to add: each plugin that a marketplace file lists is covered", "bold")
+        return 0
+    if args.plugin or (project and project.marketplace):
+        project, folder = adoption.one_plugin(root, project, args.plugin)
+    else:
+        folder = project.plugin.folder if project else look().plugin or new_config.new_folder(root)
+    templates, findings = Templates(), look()
     target = _target(root, folder, findings, args.name)
     skill_file = posixpath.join(folder, target.skill, "SKILL.md")
 
@@ -68,7 +84,8 @@ def run(args: Namespace) -> int:
         file = root / (config.PYPROJECT if (root / config.PYPROJECT).is_file() else config.OWN_FILE)
         trials = new_sources.choose(Project(file, Plugin(folder)), findings)
         init_report.show(root, folder, findings, trials)
-        appended[file.name] = new_config.render(file, new_config.settings(root, folder, args.target), trials, templates)
+        settings = new_config.settings(root, folder, args.target) | adoption.single_settings(root, folder)
+        appended[file.name] = new_config.render(file, settings, trials, templates)
         if target.stored is None and (servers := _servers(trials)):
             new[f"{folder}/.mcp.json"] = json_text({"mcpServers": servers})
     configured = trials if project else [trial for trial in trials if trial.result]
@@ -95,8 +112,12 @@ def run(args: Namespace) -> int:
         cause = "no source could be read" if trials else "no program, MCP server or Python library was found"
         remedy = f"add a source to the config and run init again, or write {shown(root / skill_file)}"
         output.notice(f"the plugin is empty, because {cause}; {remedy}")
-    output.say("Next, run `plugin-gen`, then `plugin-gen install-hook`." if edits else "nothing to add", "bold")
+    output.say(_NEXT if edits else "nothing to add", "bold")
     return 0
+
+
+def _is_about_code(findings: Findings, args: Namespace) -> bool:
+    return bool(args.requirement or findings.servers or any(one.programs or one.libraries for one in findings.packages))
 
 
 def _target(root: Path, folder: str, findings: Findings, name: str | None) -> _Target:
