@@ -43,7 +43,9 @@ def _measure(target: targets.Target, launch: driver.Driver) -> tuple[str, list[f
         announce("installing a plugin in a scratch HOME")
         scratch.install(plugin.generate(scratch.folder / "the source", target), target)
         results = claims.compare(target, scenario.play(scratch, launch, target, announce))
-        if launch.command or launch.command_prompt:
-            announce("a command, an agent, hand-written hooks and servers")
+    if launch.command or launch.command_prompt:
+        announce("a command, an agent, hand-written hooks and servers")
+        # The first plugin's session-start text would keep headless Gemini CLI from seeing a command in the prompt.
+        with sandbox.prepared(launch, parts.NAME) as scratch:
             results += parts.measure(scratch, launch, target)
-        return version, results
+    return version, results
