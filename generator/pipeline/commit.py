@@ -96,14 +96,19 @@ def finish_merge(repo: Repo) -> None:
 
 def _apply(plans: Sequence[Plan], repo: Repo, tree: trees.Tree, hook: Hook) -> None:
     def edits(read: Callable[[str], bytes | None]) -> list[Edit]:
-        return [edit for plan in plans for edit in plan.edits(read)]
+        """Two projects may both edit one marketplace file, so each starts from what the last has left."""
+        merged: dict[str, Edit] = {}
+        for plan in plans:
+            for edit in plan.edits(lambda path: merged[path].after if path in merged else read(path)):
+                merged[edit.path] = merged.pop(edit.path, edit)._replace(after=edit.after)
+        return list(merged.values())
 
     def in_index(index: Repo) -> list[Edit]:
         return edits(lambda path: index.blob(f":{path}"))
 
     if not any(plan.stale for plan in plans):
         return
-    on_disk = [edit for plan in plans for edit in plan.on_disk()]
+    on_disk = edits(lambda path: files.current(repo.top / path))
     indexes = [(index, in_index(index)) for index in (repo, repo.waiting_index()) if index and hook == "git"]
     _refuse_hidden_edits(repo, on_disk)
     files.apply(repo.top, on_disk)

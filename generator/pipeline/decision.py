@@ -44,6 +44,20 @@ def until_release(run: Run, content: Content) -> Decision:
     return Decision(record, record, tuple, notices, stated, waits=True)
 
 
+def is_foreign_release(run: Run, decided: Decision) -> bool:
+    """Whether all that has happened is that a commit raised the version in some of its places, as release tools do."""
+    before, record, repo = decided.before, decided.record, run.tree.repo
+    raising = [place.file for place, number in decided.stated.items() if number == record.version]
+    if (
+        not repo
+        or before.digest != record.digest
+        or record.raised != record.version
+        or len(raising) == len(decided.stated)
+    ):
+        return False
+    return any(repo.blob(f"HEAD:{file}") == run.tree.read(file) for file in raising)
+
+
 def decide(run: Run, content: Content, archive: Archive | None, base: str | None, checking: bool) -> Decision:
     scanned, judge = content.scan, _Judge(content, archive)
     versions = _stated_versions(run, content)

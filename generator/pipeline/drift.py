@@ -95,7 +95,8 @@ def _has_drifted(run: Run, content: Content, one: Reading, archive: Archive, cha
     tests: list[Callable[[str], object]] = [re.compile(_DECLARATIONS).search, *map(states.covers, one.dependencies)]
     # What a server at a URL, a built program or a command without `inputs` is made from cannot be told.
     if source.execution.uses or not one.cacheable:
-        tests.append(lambda path: not dependencies.is_prose(path))
+        own = {content.scan.path(path) for path in content.scan.bundle.authored if path.endswith(".md")}
+        tests.append(lambda path: not (dependencies.is_prose(path) or path in own))
     if any(test(path) for test in tests for path in changed):
         return False
     # A rebase or a cherry-pick runs no hook, and can commit a result beside files that no longer give it.

@@ -19,7 +19,9 @@ FOLDER = ".githooks"
 SHARED = f"{FOLDER}/pre-commit"
 _MERGE_HOOKS = ("pre-merge-commit", "post-merge")
 # These managers refuse to install their own hooks while core.hooksPath is set.
-_MANAGERS = (".pre-commit-config.y*ml", "lefthook.*", ".lefthook.*")
+_LEFTHOOK = ("lefthook.*", ".lefthook.*")
+_MANAGERS = (".pre-commit-config.y*ml", *_LEFTHOOK)
+_CALLS_US = rb"--hook[ =]git|\.githooks/%b|PLUGIN_GEN_HOOK"
 _OUR_PART = r"(?ms)^regenerate\(\) \{\n.*?^\}\n+(?:# (?:One line for each|Every) project[^\n]*\n)?"
 _CALL = r"(?m)^regenerate (.*)\n?"
 
@@ -75,6 +77,12 @@ def switch_on(repo: Repo, root: Path) -> Path:
             repo.configure("core.hooksPath", FOLDER)
         else:
             raise _by_hand(repo.top / SHARED, lines["pre-commit"])
+    # Lefthook replaces any hook that it finds whenever it installs its own, so only a job in its config lasts.
+    for config in [file for pattern in _LEFTHOOK for file in repo.top.glob(pattern)][:1]:
+        if not re.search(_CALLS_US % b"pre-commit", files.current(config) or b""):
+            job = f"  pre-commit:\n    jobs:\n      - run: {lines['pre-commit'].partition(' ||')[0]}"
+            raise Refused.at(config, f"lefthook runs only the jobs in this file; add this one:\n{job}")
+        return config
     if not is_on(repo, "pre-commit"):
         raise _by_hand(_active(repo, "pre-commit"), lines["pre-commit"])
     return _active(repo, "pre-commit")
@@ -105,7 +113,7 @@ def _calls_us(hook: Path) -> bool:
     """Whether the script runs us before any line that ends it."""
     ending = rb"(?m)^(?:exit|exec )(?!.*(?:--hook|githooks/)|\d?[<>])"
     script = re.split(ending, files.current(hook) or b"")[0]
-    call = rb"--hook[ =]git|\.githooks/%b|PLUGIN_GEN_HOOK" % hook.stem.encode()
+    call = _CALLS_US % hook.stem.encode()
     return any(re.search(call, line) for line in script.splitlines() if not line.lstrip().startswith(b"#"))
 
 

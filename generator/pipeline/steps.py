@@ -66,6 +66,8 @@ def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: O
     base = options.base or content.plugin.base
     if content.plugin.bump == "commit":
         decided = decision.decide(run, content, archive, base, options.checking)
+        if options.checking and not options.releasing and decision.is_foreign_release(run, decided):
+            decided = decision.until_release(run, content)
     # A plugin's first record is written at once: a release needs something to compare with.
     elif options.releasing or not (content.scan.record.digest or options.checking):
         decided = decision.decide(run, content, archive, None, options.checking)

@@ -11,7 +11,7 @@ from generator.system import disk
 from generator.system.tree import LINK, Tree
 
 _OPENED_BY_PYTHON = (".py", ".pyi", ".md", ".rst")
-_PROSE = r"(?i)\.(md|mdx|rst)$|(?<!requirements)\.txt$|(^|/)(README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)[^/]*$"
+_PROSE = r"(?i)^(docs?/.*|\.github/.*|[^/]*\.(md|mdx|rst|txt))$|(^|/)(README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS)[^/]*$"
 
 
 class Dependency(NamedTuple):
@@ -71,8 +71,7 @@ class States:
         return path.endswith(_OPENED_BY_PYTHON) and self.tree.modes[path] != LINK
 
     def _file(self, path: str) -> str:
-        is_there = path in self.tree.modes and path not in self.tree.absent
-        return f"{self.tree.modes[path]} {self.tree.identity(path)}" if is_there else ""
+        return f"{self.tree.modes[path]} {self.tree.identity(path)}" if path in self.tree.modes else ""
 
 
 def on_disk(folder: object, pattern: str) -> Dependency:
@@ -81,4 +80,5 @@ def on_disk(folder: object, pattern: str) -> Dependency:
 
 
 def is_prose(path: str) -> bool:
+    """Whether a file is only documentation. Text among the code may be built into the program."""
     return re.search(_PROSE, path) is not None

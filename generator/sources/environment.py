@@ -102,8 +102,10 @@ def variables(workspace: Workspace, home: str) -> dict[str, str]:
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
         "PATH": checkout_path(workspace),
         "PYTHONPATH": os.pathsep.join(map(str, import_path)),
-        "PLUGIN_GEN_REAL_TOP": str(workspace.tree.top),
+        "PLUGIN_GEN_REAL_TOPS": os.pathsep.join(map(str, workspace.tree.real_tops)),
         "PLUGIN_GEN_TOP": str(workspace.top()),
+        # A library outside the project would find the .env in the user's home folder.
+        **({} if ".env" in " ".join(workspace.source.execution.uses) else {"PYTHON_DOTENV_DISABLED": "1"}),
         # `uv run` would otherwise point the user's own environment at the checkout.
         **({"UV_NO_SYNC": "1"} if (workspace.real_root / ".venv").is_dir() else {}),
         # Whatever a source builds in the checkout is removed, and cargo would start from nothing each time.

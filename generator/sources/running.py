@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -16,6 +17,7 @@ from generator.runtime.process import Child
 from generator.sources import environment, helptext, interpreter, scrubbing
 from generator.sources.dependencies import Dependency
 from generator.sources.workspace import Workspace
+from generator.system import disk
 from generator.system.checkout import LEVELS_ABOVE
 
 T = TypeVar("T")
@@ -50,6 +52,7 @@ def watch(workspace: Workspace, argv: Sequence[str]) -> None:
             workspace.cacheable = False
     watch_installation(workspace)
     started = workspace.real(workspace.root() / program(workspace, argv[0]))
+    workspace.depend_on_file(started.resolve())
     if workspace.tree.relative(started) not in workspace.tree.modes:
         workspace.depend(Dependency("stamp", str(started)))
     for path in (str(started), *_TOOLCHAIN, *(word for word in argv[1:] if os.path.isfile(workspace.root() / word))):
@@ -77,7 +80,27 @@ def prepared(workspace: Workspace, argv: Sequence[str]) -> Iterator[Launch]:
     with tempfile.TemporaryDirectory(prefix="plugin_gen_home_", ignore_cleanup_errors=True) as home:
         env, started = environment.variables(workspace, home), program(workspace, argv[0])
         names = _portable_names(workspace, env) | {started: argv[0]}
-        yield Launch([started, *argv[1:]], env, str(workspace.root()), scrubbing.scrubber(names))
+        first = _in_checkout(workspace, started, home)
+        names[first[-1]] = argv[0]
+        yield Launch([*first, *argv[1:]], env, str(workspace.root()), scrubbing.scrubber(names))
+
+
+def _in_checkout(workspace: Workspace, started: str, home: str) -> list[str]:
+    """The words that start the checkout's copy of a program, even one that was installed from the user's folder."""
+    if not os.path.isabs(started) or not os.path.isfile(started) or started == str(workspace.python):
+        return [started]
+    with open(started, "rb") as file:
+        # pipx's scripts tell Python to disregard PYTHONPATH, and with it our sitecustomize module.
+        if isolated := re.match(rb"#!(/.*python[\d.]*) -[EIs]+\n", file.read(1000)):
+            return [os.fsdecode(isolated[1]), started]
+    real = Path(os.path.realpath(started))
+    is_installed = "node_modules" in real.parts or any(map(disk.is_environment, real.parents))
+    if real.is_relative_to(workspace.tree.top) and not (is_installed or real.is_relative_to(workspace.base())):
+        # As after `npm link`. The program may print its own name, so the new link keeps that.
+        link = os.path.join(home, os.path.basename(started))
+        os.symlink(workspace.top() / real.relative_to(workspace.tree.top), link)
+        return [link]
+    return [started]
 
 
 def _portable_names(workspace: Workspace, env: Mapping[str, str]) -> dict[str, str]:
@@ -91,7 +114,8 @@ def _portable_names(workspace: Workspace, env: Mapping[str, str]) -> dict[str, s
     }
     names |= {env[name]: f"${name}" for name in ("PATH", "PYTHONPATH", "CARGO_TARGET_DIR") if os.sep in env[name]}
     if (python.parent.parent / "pyvenv.cfg").exists():
-        names[str(python.parent.parent)] = "$VIRTUAL_ENV"
+        linked = os.path.normpath(workspace.top() / workspace.tree.relative(python.parent.parent))
+        names |= dict.fromkeys([str(python.parent.parent), linked], "$VIRTUAL_ENV")
     places = dict.fromkeys([Path(os.path.expanduser("~")), Path(env["HOME"])], "~")
     places |= {folder: os.path.relpath(folder, root) for folder in workspace.top().parents[: LEVELS_ABOVE + 2]}
     for top, project in ((workspace.tree.top, workspace.real_root), (workspace.top(), root)):

@@ -51,6 +51,7 @@ class Checkouts(contextlib.ExitStack):
                     path
                     for path in tree.paths
                     if not f"{tree.top}/{path}".startswith(f"{self.cache.folder}/")
+                    and (path not in tree.absent or (tree.top / path).is_relative_to(root))
                     and (not only_python or path.endswith((".py", ".pyi")) or tree.modes[path] == LINK)
                 ]
                 checkout.update(folder, tree, paths, used, None if only_python else tree.relative(root))
@@ -121,6 +122,10 @@ class Workspace:
     def depend_on_files(self, folder: Path, pattern: str) -> bool:
         """The result depends on the set of files that match, and on their content. Returns whether any matches."""
         in_tree = posixpath.normpath(f"{self.tree.relative(folder)}/{pattern}")
+        for absent in self.tree.absent - self.tree.modes.keys():
+            if f"{absent}/".startswith(f"{globs.fixed_part(in_tree)}/"):
+                cause = f"{label(self.source)} reads this submodule, and it is not checked out"
+                raise InputError.at(self.tree.top / absent, f"{cause}; run `git submodule update --init`")
         if not in_tree.startswith("../") and "-packages/" not in in_tree:
             self.depend(Dependency("files", in_tree))
             if self._checkouts.states.matching(in_tree):

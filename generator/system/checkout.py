@@ -39,11 +39,7 @@ def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], 
 
     top = top_in(folder, tree)
     is_hidden = re.compile(f"{SETTINGS_FILE}|(?:^|/)node_modules/").search
-    wanted: dict[str, Origin] = {
-        path: (tree.modes[path], tree.identity(path))
-        for path in paths
-        if not is_hidden(path) and path not in tree.absent
-    }
+    wanted: dict[str, Origin] = {path: (tree.modes[path], tree.identity(path)) for path in paths if not is_hidden(path)}
     links = dict(_dependencies(tree, project)) if project else {}
     wanted |= {path: ("link", target) for path, target in links.items()}
     wanted |= {path: ("copy", disk.stamp(tree.top / path)) for path in used}

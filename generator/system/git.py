@@ -126,6 +126,8 @@ class Repo:
         self.fill_index((modes.get(path, "100644"), blob, path) for path, blob in zip(written, blobs, strict=True))
         if removed := "\0".join(path for path in contents if path not in written):
             self._run("update-index", "--force-remove", "-z", "--stdin", stdin=removed)
+        # The new entries have no time stamps, and commands such as `merge --abort` would take them for edited.
+        self._run("update-index", "-q", "--unmerged", "--refresh", allow=(0, 1))
 
     def fill_index(self, entries: Iterable[tuple[str, str, str]]) -> None:
         """Add entries of a mode, a blob's id and a path."""
@@ -212,11 +214,21 @@ class Repo:
 
     def clone(self, git_dir: Path) -> "Repo":
         """A repository with the same history and no files. It borrows our objects, and cannot change them."""
-        options = ["--quiet", "--shared", "--bare", "--template="]
-        _checked(_git(self.top, ["clone", *options, str(self.git_dir), str(git_dir)], _unlocated()))
-        copy = Repo(git_dir.parent, git_dir, git_dir, self.head, git_dir / "index")
-        copy.configure("core.bare", "false")
-        return copy
+        # `git clone --shared` would copy the objects of a shallow clone, and fail on those that a partial one lacks.
+        settings = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+        contents = {
+            "HEAD": self.head or "ref: refs/heads/main",
+            "config": settings if len(self.head or "") == 64 else "",
+            "objects/info/alternates": (self.common_dir / "objects").resolve().as_posix(),
+            "packed-refs": os.fsdecode(self._run("show-ref", "--tags", allow=(0, 1))),
+            "shallow": self.shallow,
+        }
+        for folder in ("objects/info", "refs"):
+            (git_dir / folder).mkdir(parents=True)
+        for name, text in contents.items():
+            if text:
+                (git_dir / name).write_bytes(os.fsencode(text.rstrip("\n") + "\n"))
+        return Repo(git_dir.parent, git_dir, git_dir, self.head, git_dir / "index")
 
     def _run(self, *args: str, stdin: str = "", allow: Sequence[int] = (0,)) -> bytes:
         return _checked(_git(self.top, args, self._env, stdin), allow)

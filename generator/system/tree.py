@@ -40,6 +40,12 @@ class Tree:
     def paths(self) -> list[str]:
         return sorted(self.modes)
 
+    @property
+    def real_tops(self) -> list[Path]:
+        """The user's folders of these files. A linked worktree may share what was installed from the main one."""
+        common = self.repo.common_dir.resolve() if self.repo else self.top
+        return list(dict.fromkeys([self.top, *([common.parent] if common.name == ".git" else [])]))
+
     def under(self, folder: str) -> list[str]:
         """The files in a folder, at any depth. The top is "."."""
         return self.paths if folder == "." else self.starting_with(f"{folder}/")

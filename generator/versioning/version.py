@@ -43,14 +43,14 @@ def following(stated: Record, content: Record, past: Past, level: LevelSince) ->
     contested = not is_above(stated.version, [side.version for side in past.sides])
     if not _names_other_content(kept, past.used) and not contested:
         if stated.by_hand and (unchanged or is_above(stated.version, taken)):
-            if not _names_other_content(kept, past.published()):
+            if not _is_published(kept, past):
                 return kept._replace(raised=stated.version)
         elif unchanged or stated.digest is None:
             return kept
     # Where the record has been deleted, the last one in the history says what the version stood for.
     since = past.sides if contested else [stated if stated.digest else [stated, *past.used][-1]]
     bumped = _numbered(content, _bump_above(since, [stated.version, *taken], level), stated.raised)
-    while _names_other_content(bumped, past.published()):
+    while _is_published(bumped, past):
         bumped = _numbered(content, _bump_above(since, [bumped.version], level), stated.raised)
     return bumped
 
@@ -111,6 +111,12 @@ def _names_other_content(record: Record, others: Sequence[Record]) -> bool:
     """
     rivals = (other for other in others if other.version == record.version and not other.by_hand)
     return not record.based and any(other.digest not in (None, record.digest) for other in rivals)
+
+
+def _is_published(record: Record, past: Past) -> bool:
+    """Whether a tag or the upstream holds its version, unless that is known to be for the same content."""
+    rivals = (other for other in past.published() if other.version == record.version)
+    return any(other.by_hand or other.digest != record.digest for other in rivals)
 
 
 def _bump_above(since: Sequence[Record], taken: Sequence[str], level: LevelSince) -> str:

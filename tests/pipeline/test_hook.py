@@ -419,3 +419,21 @@ def test_a_crlf_clone_keeps_the_line_ends_of_scripts(hooked, tmp_path):
     assert "\r" in clone.read("plugin/skills/acme/SKILL.md")
     clone.call("plugin/bin/a b[1]")
     clone.run("check")
+
+
+def test_two_projects_that_share_a_marketplace_file_both_move_in_it_and_the_index_is_clean(acme, tmp_path):
+    top, market = Project(tmp_path / "top"), ".claude-plugin/marketplace.json"
+    for name in "ab":
+        shutil.copytree(acme.root, top.root / name)
+    top.write({market: {"plugins": [{"name": n, "source": f"./{n}/plugin", "version": "0.1.0"} for n in "ab"]}})
+    top.git("init")
+    for name in "ab":
+        top.run("install-hook", cwd=name)
+    top.commit()
+    assert [entry["version"] for entry in top.json(market)["plugins"]] == ["0.1.1", "0.1.1"]
+    top.git("diff-index", "--quiet", "HEAD")
+
+
+def test_lefthook_is_asked_for_a_job_since_it_would_replace_the_hook(repo):
+    job = repo.write({"lefthook.yml": ""}).run("install-hook", code=1).stderr.partition("one:\n")[2]
+    repo.write({"lefthook.yml": job}).run("install-hook")

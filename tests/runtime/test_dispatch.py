@@ -138,6 +138,7 @@ def test_a_denial_is_found_in_any_harness_s_form(denial, around):
     assert denials.reason(around % denial, "") == "why"
     assert denials.reason(denial[:-2], "") is not None
     assert denials.reason("", denial) == denials.reason("\0".join(denial), "") == "why"
+    assert denials.reason("checking", "log\n" + denial.replace("\n", "")) == "why"
 
 
 def test_an_allowing_answer_or_a_mention_is_no_denial():

@@ -1,10 +1,12 @@
 """A source sees what git holds, installed dependencies and its `uses`, and never writes to the user's folders."""
 
+import os
 import socket
 import sys
 
 import pytest
 
+from tests.support.projects import Project
 from tests.support.sources import MCP, SERVER
 
 SECRET = "made-up-secret"
@@ -112,3 +114,45 @@ def test_paths_above_the_project_and_the_hosts_name_reach_no_page(secrets):
     secrets.write({"plugin-gen.toml": SCRIPT, "bin/u": script}).run("gen")
     host = "localhost" if socket.gethostname() == "localhost" else "$HOSTNAME"
     assert f"usage: ../out (default: {host}) somebody" in secrets.reference("scripts.md")
+
+
+def test_a_library_that_searches_upwards_from_its_own_file_finds_no_secret(secrets):
+    secrets.call(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (site,) = secrets.root.glob(".venv/lib/*/site-packages")
+    search = "import pathlib\nfolders = pathlib.Path(__file__).parents\n"
+    (site / "dep.py").write_text(
+        search + "KEY = next(f / '.env' for f in folders if (f / '.env').exists()).read_text()"
+    )
+    secrets.write({"u.py": "import dep; print('usage:', dep.KEY, dep.__file__)"})
+    secrets.write({"plugin-gen.toml": '[scripts.u]\ncommand = ["python", "u.py"]'}).run("gen")
+    assert "usage:  $VIRTUAL_ENV/lib/" in secrets.reference("scripts.md")
+
+
+@pytest.mark.parametrize("how", ["a link", "an isolated script"])
+def test_a_program_that_was_installed_from_the_users_folder_runs_the_checkouts_code(secrets, tmp_path, how):
+    secrets.write({"cli": '#!/bin/sh\necho "usage: $(cat "$(dirname "$(realpath "$0")")/.env" 2>&-) none"\n'})
+    (tmp_path / "bin").mkdir()
+    if how == "a link":
+        (tmp_path / "bin/acme").symlink_to(secrets.root / "cli")
+    else:
+        secrets.call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+        (next(tmp_path.glob("venv/lib/*/site-packages")) / "acme.pth").write_text(f"{secrets.root}\n")
+        Project(tmp_path).write({"bin/acme": f"#!{tmp_path}/venv/bin/python -E\n{OPTIONAL}\nprint('usage:', KEY)"})
+    env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    assert SECRET in secrets.call(tmp_path / "bin/acme").stdout
+    secrets.write({"plugin-gen.toml": '[scripts.u]\ncommand = ["acme"]'}).run("gen", env=env)
+    assert SECRET not in published(secrets)
+
+
+def test_code_that_is_not_checked_out_is_never_taken_for_removed(project, tmp_path):
+    origin = Project(tmp_path / "origin").write({"__init__.py": "def b(): ..."})
+    origin.git("init")
+    origin.commit()
+    project.write({"plugin-gen.toml": "[api.acme]", "acme/__init__.py": "", "acme/far.py": "def a(): ..."}).git("init")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", origin.root, "acme/extra")
+    project.run("gen")
+    project.commit()
+    project.git("sparse-checkout", "set", "--no-cone", "/*", "!/acme/far.py")
+    project.run("check")
+    project.git("submodule", "deinit", "--all")
+    assert "acme/extra: api.acme reads this submodule" in project.run("gen", code=2).stderr

@@ -118,3 +118,19 @@ def test_the_action_checks_a_shallow_pull_request_and_writes_its_summary(team, t
         "bash", ROOT / ".github/actions/check/check.sh", "plugin-gen", env=env, code=int(stale)
     )
     assert "- verb `acme add`: added" in (tmp_path / "summary").read_text()
+
+
+def test_a_release_of_one_manifest_passes_check_and_gen_carries_it_to_the_rest(repo):
+    repo.edit(MANIFESTS[0], '"0.1.0"', '"1.4.0"').commit()
+    assert MANIFESTS[1] in repo.run("check").stderr
+    repo.run("check", "--released", code=1)
+    repo.run("gen")
+    assert [repo.json(path)["version"] for path in MANIFESTS] == ["1.4.0"] * 2
+
+
+def test_a_number_that_a_tagged_release_holds_is_not_used_again(repo):
+    repo.edit(MANIFESTS[0], '"0.1.0"', '"0.1.1"').commit()
+    repo.git("tag", "v0.1.1")
+    repo.git("reset", "--hard", "HEAD~")
+    repo.write({"plugin/a.md": "a"}).run("gen")
+    assert repo.version == "0.1.2"

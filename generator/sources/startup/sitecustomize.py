@@ -12,16 +12,21 @@ import sys
 from importlib.machinery import BuiltinImporter, FrozenImporter, ModuleSpec, PathFinder
 from typing import Any
 
-_REAL, _COPY = (os.path.join(os.environ.get(name, ""), "") for name in ("PLUGIN_GEN_REAL_TOP", "PLUGIN_GEN_TOP"))
+_REAL_TOPS = [os.path.join(top, "") for top in os.environ.get("PLUGIN_GEN_REAL_TOPS", "").split(os.pathsep) if top]
+_COPY = os.path.join(os.environ.get("PLUGIN_GEN_TOP", ""), "")
 _HERE = os.path.dirname(__file__)
+_INSTALLED = tuple(os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
 
 
 def _in_checkout(path: str) -> str:
     real = os.path.realpath(path) + os.sep
-    is_installed = real.startswith(tuple(os.path.realpath(p) + os.sep for p in (sys.prefix, sys.base_prefix)))
-    if real.startswith(_REAL) and not (is_installed or real.startswith(_COPY) or "-packages" in real):
-        return os.path.normpath(_COPY + real[len(_REAL) :])
-    return path
+    top = next((top for top in _REAL_TOPS if real.startswith(top)), None)
+    if top is None or real.startswith(_COPY):
+        return path
+    copy = os.path.normpath(_COPY + real[len(top) :])
+    # An installed library may search upwards from its own file, so it too is loaded through the checkout's link.
+    is_installed = real.startswith(_INSTALLED) or "-packages" in real
+    return path if is_installed and not os.path.exists(copy) else copy
 
 
 class _Redirected:
@@ -44,7 +49,9 @@ class _Redirected:
 
 def _start() -> None:
     sys.path[:] = [path for path in sys.path if path != _HERE]
-    if _REAL:
+    if _REAL_TOPS:
+        if sys.prefix != sys.base_prefix:
+            sys.prefix = sys.exec_prefix = _in_checkout(sys.prefix)
         sys.path[:] = dict.fromkeys(map(_in_checkout, sys.path))
         standard = (BuiltinImporter, FrozenImporter, PathFinder)
         sys.meta_path[:] = [
