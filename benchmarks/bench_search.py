@@ -1,4 +1,4 @@
-"""find_verbs: how often it finds the right verb of four real programs, and how long it takes among 5,000."""
+"""find_verbs: how often it finds the right verb of seven real programs, and how long it takes among 5,000."""
 
 import itertools
 import time
@@ -13,15 +13,28 @@ from generator.runtime.tools import derive
 from tests.support import corpus
 from tests.support.projects import MANIFEST, Project
 
-REQUIREMENTS = ("pre-commit==4.7.0", "pipx==1.22.0", "sqlite-utils==4.4", "llm==0.36", "click==8.5.1")
+REQUIREMENTS = (
+    *("pre-commit==4.7.0", "pipx==1.22.0", "sqlite-utils==4.4", "llm==0.36", "click==8.5.1"),
+    *("pdm==2.29.4", "hatch==1.18.2", "mkdocs==1.6.1"),
+)
 PARSERS = {
     "sqlite-utils": "sqlite_utils.cli:cli",
     "pipx": "pipx.__main__:cli",
     "pre-commit": "pre_commit.main:main",
     "llm": "llm.cli:cli",
+    "pdm": "pdm.core:main",
+    "hatch": "hatch.cli:hatch",
+    "mkdocs": "mkdocs.__main__:cli",
 }
-_LINES = Path(__file__).with_name("questions.txt").read_text("utf-8").splitlines()
-QUESTIONS = [line.split(" | ") for line in _LINES if not line.startswith("#")]
+
+
+def _questions(file: str) -> list[list[str]]:
+    lines = Path(__file__).with_name(file).read_text("utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
+TUNING, HELD_OUT = _questions("questions.txt"), _questions("questions_held_out.txt")
+QUESTIONS = TUNING + HELD_OUT
 
 
 def rows(work: Path) -> Iterator[Row]:
@@ -53,11 +66,10 @@ def rows(work: Path) -> Iterator[Row]:
         return Sample(time.process_time() - start)
 
     row = compare("find_verbs among 5,000", searched, "a scan for substrings", scanned, None, len(QUESTIONS))
-    tuning, held_out = QUESTIONS[::2], QUESTIONS[1::2]
     yield row._replace(
         note=f"slowest {max(times) * 1000:.0f} ms (goal: 20), after {indexing:.2f} s to index; in the first five: "
-        f"{len(tuning) - len(missed(programs, tuning))} of {len(tuning)} for tuning, "
-        f"{len(held_out) - len(missed(programs, held_out))} of {len(held_out)} held out"
+        f"{len(TUNING) - len(missed(programs, TUNING))} of {len(TUNING)} for tuning, "
+        f"{len(HELD_OUT) - len(missed(programs, HELD_OUT))} of {len(HELD_OUT)} held out"
     )
 
 

@@ -57,3 +57,20 @@ def test_a_verb_is_found_by_a_synonym_a_word_form_or_an_options_help(query, expe
         verb("transform", "Alter a table", options={"to": {"description": "Rename this column"}}),
     )
     assert listed.find({"query": query}).split()[0] == expected
+
+
+def test_words_in_one_options_help_count_for_more_than_the_same_words_apart():
+    def options(*texts):
+        return {f"o{n}": {"description": text} for n, text in enumerate(texts)}
+
+    listed, _ = catalogue_of(
+        verb("apart", options=options("Rename the file", "Sort this column")),
+        verb("together", options=options("Sort the file", "Rename this column")),
+    )
+    assert listed.find({"query": "rename a column"}).split()[0] == "acme_together"
+
+
+def test_a_verb_is_found_by_its_groups_summary():
+    program = {"commands": [verb("auth add"), verb("pr add")], "groups": {"pr": {"summary": "Manage pull requests"}}}
+    listed = catalogue.Catalogue({one.tool["name"]: one for one in tools.derive("acme", {"acme": program})})
+    assert listed.find({"query": "add a pull request"}).split()[0] == "acme_pr_add"
