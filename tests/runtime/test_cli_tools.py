@@ -175,3 +175,23 @@ def test_stdin_gives_way_to_an_option_of_that_name_and_is_no_word():
 def test_rules_come_before_the_long_description():
     (tool,) = derived({"description": "Long.", "options": {"a": {}, "b": {}}, "exclusive": [["a", "b"]]})
     assert tool.tool["description"] == "Go\nGive at most one of: a, b.\nLong."
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "expected"),
+    [
+        ({"choices": ["Text", "int"]}, "TEXT", "--as Text"),
+        ({"choices": ["Text", "int"], "multiple": True}, ["INT", "text"], "--as int --as Text"),
+        ({"choicesAt": [[], ["INT"]], "nargs": 2}, ["int", "int"], "--as int INT"),
+        ({"choicesAt": [[], ["INT"]], "nargs": 2, "multiple": True}, [["int", "int"]] * 2, "--as int INT --as int INT"),
+    ],
+)
+def test_a_choice_may_be_in_another_case_only_where_the_program_allows_it(keys, value, expected):
+    def call(ignore_case):
+        option = {"type": "string", "ignoreCase": ignore_case, **keys}
+        (tool,) = tools.derive("acme", {"acme": {"commands": [{"path": [], "summary": "", "options": {"as": option}}]}})
+        return " ".join(argv.build(tool, {"as": value}))
+
+    assert call(True) == expected
+    with pytest.raises(ValueError, match="must be one of"):
+        call(False)
