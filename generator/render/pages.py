@@ -16,6 +16,12 @@ from generator.render.templates import Templates, line
 
 MAX_LINES = 1000
 _SUMMARY_LENGTH = 60
+_LINKING_WORD = r"(?:a|an|and|as|by|for|from|in|into|is|of|on|or|that|the|then|to|with)"
+_LOOSE_END = re.compile(rf"(?:,(?: \S+){{1,3}}|(?:[,;:]| -| {_LINKING_WORD}| specified)+)$")
+# In "Compare a and b", the "a" is a name.
+_CODE_OR_ARTICLE = re.compile(
+    rf"(`.*?`)|(?<= )(?:an?|this|the(?: specified| given| provided)?) (?!{_LINKING_WORD}\s)(?=[\w`])"
+)
 _FENCE_OR_HEADING = re.compile(r"(?m)^(?:(`{3,}).*\n(?:.*\n)*?\1`*$|(#{2,3}) (.*))")
 
 
@@ -92,13 +98,13 @@ class _Splitter:
             own = names[word]
             is_whole = _fits(child.whole_text, self._sizes.branch) or not child.below
             # A group that says nothing about itself is described by what it holds.
-            inner = [] if child.text else [(line(word), _summary(one.text)) for word, one in child.below.items()]
+            inner = [] if child.text else [(line(word), _summary(one)) for word, one in child.below.items()]
             entries.append(
                 {
                     "titles": line(word),
                     "file": f"{own}.md",
                     "is_regular": own == pattern.removesuffix("NAME") + word,
-                    "summary": _summary(child.text),
+                    "summary": _summary(child),
                     "inner": inner,
                 }
             )
@@ -124,14 +130,23 @@ class _Splitter:
         return name
 
 
-def _summary(text: str) -> str:
-    """Returns the start of the prose that follows a heading, and the usage if there is one."""
-    rows = (row for row in text.split("\n", 6)[1:6] if row and not re.fullmatch(r"`.*`", row) and row != "```")
+def _summary(branch: _Branch) -> str:
+    """Returns the start of the prose that follows a heading and any usage, unless it only repeats the name."""
+    rows = (row for row in branch.text.split("\n", 6)[1:6] if row and not re.fullmatch(r"`.*`", row) and row != "```")
     first = next(rows, "")
     if first.startswith(("- ", "```", "#", "Effect: ", "Tool: ", "Reads stdin")):
         return ""
     sentence = re.split(r"(?<=.{15}[\w`)]{2})\.(?: |$)", first, maxsplit=1)[0].rstrip(".")
-    return line(sentence if len(sentence) <= _SUMMARY_LENGTH else sentence[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + "…")
+    headline = _as_headline(sentence)
+    return "" if headline.lower() == re.sub("[-_]", " ", branch.words[-1]).lower() else line(headline)
+
+
+def _as_headline(sentence: str) -> str:
+    """Returns a sentence's start without its articles. The model pays for every line of an index to use one."""
+    if len(sentence) > _SUMMARY_LENGTH:
+        start = sentence[:_SUMMARY_LENGTH].rsplit(" ", 1)[0]
+        sentence = _LOOSE_END.sub("", start) + "…"
+    return _CODE_OR_ARTICLE.sub(lambda match: match[1] or "", sentence)
 
 
 def _cut(name: str, text: str) -> Iterator[tuple[str, str]]:

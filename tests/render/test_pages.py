@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,3 +48,19 @@ def test_a_page_keeps_its_name_and_text_when_others_grow():
 def test_the_index_says_what_each_verb_does_and_where_its_page_is():
     index = split(verbs(add=900, db_seed=10, Add=10))["cli.md"]
     assert "`cli-acme-NAME.md`:\n- add: Does add\n- db\n  - seed: Does db_seed\n- [Add](cli-acme-Add-" in index
+
+
+@pytest.mark.parametrize(
+    ("summary", "entry"),
+    [
+        ("Add a column to the specified table.", ": Add column to table"),
+        ("Compare a and b with `x the y`", ": Compare a and b with `x the y`"),
+        (
+            "Insert records from FILE into a table, creating the table if needed",
+            ": Insert records from FILE into table…",
+        ),
+        ("Drop the specified table", ""),
+    ],
+)
+def test_a_line_of_the_index_leaves_out_words_that_say_nothing(summary, entry):
+    assert split(f"{verbs(add=900)}### acme drop-table\n{summary}\n")["cli.md"].endswith(f"- drop-table{entry}\n")
