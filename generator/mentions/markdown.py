@@ -9,6 +9,8 @@ from markdown_it.token import Token
 from generator.mentions.model import Snippet
 
 _IGNORE = re.compile(r"<!--\s*plugin-gen:\s*ignore\s*-->")
+# What is indented below one of MkDocs' notes or tabs is Markdown, though CommonMark takes it for code.
+_CONTAINER = re.compile(r"(!!!|\?\?\?\+?|===) ")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -24,7 +26,7 @@ def code_in(text: str) -> tuple[list[Snippet], list[int]]:
 
 def _snippets(text: str, first: int, exempt: set[int], with_html: bool) -> Iterator[Snippet]:
     """Yields the code of a text that starts at line `first`, and adds the lines of exempt blocks to `exempt`."""
-    exempts_next = False
+    exempts_next, paragraph = False, ""
     for token in MarkdownIt("commonmark", {"html": with_html}).enable("table").parse(text):
         if not token.map:
             continue
@@ -35,9 +37,12 @@ def _snippets(text: str, first: int, exempt: set[int], with_html: bool) -> Itera
         if token.type == "fence":
             language = re.match(r"[\s{.]*([\w+-]*)", token.info.lower())
             yield Snippet("block", start + 1, token.content, language[1] if language else "")
+        elif token.type == "code_block" and _CONTAINER.match(paragraph):
+            yield from _snippets(token.content, start, exempt, with_html)
         elif token.type == "code_block":
             yield Snippet("block", start, token.content)
         elif token.type == "inline":
+            paragraph = token.content
             yield from _spans(token.content, token.children or (), start)
         elif token.type == "html_block":
             # Prompts are often divided by tags such as <example>, and the model reads Markdown inside them.

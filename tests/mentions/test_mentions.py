@@ -105,6 +105,8 @@ def test_a_fault_has_the_file_the_line_and_the_nearest_name(acme):
         ("```console\n$ ls\nit's here\n$ x=$(acme nope)\n```", 4, "nope"),
         ("- item\r\n\r\n      acme add --bad\r\n", 3, "--bad"),
         ("a | b\n-|-\nx | `acme nope`", 3, "nope"),
+        ("!!! note\n\n    acme keeps going until\n    `acme nope` ends.", 4, "nope"),
+        ('=== "Linux"\n\n    ```sh\n    acme nope\n    ```', 4, "nope"),
         ("<example>\nRun `acme nope`.\n</example>", 2, "nope"),
         ('`"${CLAUDE_PLUGIN_ROOT}/bin/acme" nope`', 1, "nope"),
         ("---\nallowed-tools: Read, mcp__plugin_acme_acme__acme_ad\n---\n", 2, "acme_ad"),
