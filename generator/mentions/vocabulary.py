@@ -78,12 +78,12 @@ class Vocabulary:
         every = [command for program in self._programs for command in program.commands]
         options = [option for command in every for option in command.options]
         paths = [path for c in every for path in (c.path, *([*c.path[:-1], alias] for alias in c.aliases))]
-        parts = [name.split(".") for table in self._symbols.values() for name in table]
+        parts = [name.rsplit(".", 2) for table in self._symbols.values() for name in table]
         return {
             "flag": {word for option in options for word in (*option.spellings, option.negation)},
             "verb": {" ".join(words) for path in paths for words in (path, path[:1], path[-1:])},
             "tool": {tool for tools in self._tools.values() for tool in tools},
-            "name": {".".join(words[-count:]) for words in parts for count in (1, 2) if len(words) > count},
+            "name": {words[-1] for words in parts if words[1:]} | {".".join(words[1:]) for words in parts if words[2:]},
         }
 
     def _could_mean(self, name: str) -> bool:

@@ -52,9 +52,7 @@ def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], 
         earlier = dict(json.loads(record.read_bytes()))
     except (OSError, ValueError, TypeError):
         earlier = {}
-    folders = {
-        str(parent) for inner in {str(top), *map(os.path.dirname, targets)} for parent in Path(inner, "x").parents
-    }
+    folders = _with_parents({str(top), *map(os.path.dirname, targets)})
     placed = {}
     top.mkdir(parents=True, exist_ok=True)
     for entry in _entries(str(folder / "files"), folders):
@@ -78,6 +76,12 @@ def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], 
     (folder / ".env").touch()
     if project and tree.repo:  # a source may ask git for the project's top, its files or its version
         tree.repo.clone(top / ".git").fill_index(tree.index_entries())
+
+
+def _with_parents(folders: set[str]) -> set[str]:
+    """The folders, and all those above them."""
+    parents = set(map(os.path.dirname, folders)) - folders
+    return _with_parents(folders | parents) if parents else folders
 
 
 def _entries(folder: str, wanted_folders: set[str]) -> Iterator[os.DirEntry[str]]:

@@ -19,6 +19,7 @@ from generator.sources.api.listing import Listing, implicit_exports
 
 # Sources are read side by side, and `catch_warnings` restores the filters only if its uses do not overlap.
 _WARNING_FILTERS = threading.Lock()
+_CLI_FRAMEWORK = re.compile(r"(rich_|async)?(click|typer|cloup)\b")
 
 
 def extract(module: str, source: bytes, is_package: bool, is_stub: bool) -> Facts:
@@ -185,10 +186,9 @@ def _doc(text: str | None, prose: list[str], prose_sums_up: bool = True) -> list
 
 def _is_cli_callback(node: Function, scope: dict[str, str]) -> bool:
     """Return whether a decorator makes the function a verb of a program, as those of click and typer do."""
-    has_framework = any(re.match(r"(rich_|async)?(click|typer|cloup)\b", path) for path in scope.values())
     for decorator in node.decorator_list:
         named = decorator.func if isinstance(decorator, ast.Call) else decorator
-        if has_framework and last_word(named) in ("command", "group", "callback"):
+        if last_word(named) in ("command", "group", "callback") and any(map(_CLI_FRAMEWORK.match, scope.values())):
             return True
         if isinstance(named, ast.Attribute) and named.attr == "command":  # the group may come from another module
             return True

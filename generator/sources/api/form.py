@@ -66,6 +66,8 @@ class Facts(TypedDict):
 
 def layout(name: str, signature: Signature) -> Code:
     """Return a signature as the contract and the page write it: `@final def name(a: int = 1) -> str`."""
+    if not signature:  # a plain variable
+        return name
     pieces: list[Code] = [f"@{decorator} " for decorator in signature.get("decorators", ())]
     pieces += f"{signature['keyword']} {name}" if "keyword" in signature else name, signature.get("type_parameters", "")
     if "parameters" in signature:
