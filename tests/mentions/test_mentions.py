@@ -69,7 +69,9 @@ def acme(tmp_path):
 
 def planned(project):
     cache = Cache(enabled=False)
-    return content.contents(content.start(config.find(project.root, cache), cache))[0]
+    run = content.start(config.find(project.root, cache), cache)
+    scanned, _ = content.scans(run, None)
+    return content.contents(run, scanned)[0]
 
 
 def names(faults):
