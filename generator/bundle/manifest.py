@@ -28,7 +28,7 @@ class Record(NamedTuple):
     entry: str | None = None
     """The hash of the marketplace entry, with which a folder's digest can be checked away from its project."""
     parts: str | None = None
-    """A summary of the plugin's parts. The first release did not record one."""
+    """A summary of the plugin's parts. There is none where it has no parts."""
 
     @property
     def by_hand(self) -> bool:

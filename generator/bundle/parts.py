@@ -61,7 +61,7 @@ def of(bundle: Bundle) -> set[Part]:
 
 def summary(parts: set[Part]) -> str:
     """A few digits for each part. The record keeps them, so that a bump needs no history to tell what was removed."""
-    return "".join(sorted(sha256("\0".join(part).encode(errors="replace"))[-_DIGITS:] for part in parts)) or "-"
+    return "".join(sorted(sha256("\0".join(part).encode(errors="replace"))[-_DIGITS:] for part in parts))
 
 
 def any_removed(old_summary: str, new_summary: str) -> bool:

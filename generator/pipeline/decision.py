@@ -7,7 +7,7 @@ from typing import NamedTuple
 from generator.bundle import manifest, parts
 from generator.bundle.manifest import Record
 from generator.bundle.statements import Place
-from generator.contract.model import Change
+from generator.contract.model import CONTRACT, Change
 from generator.core.errors import InputError, Message
 from generator.pipeline import comparison
 from generator.pipeline.comparison import Archive
@@ -125,8 +125,7 @@ class _Judge:
         return past._replace(sides=[*past.sides, *marked]) if len(marked) > 1 else past
 
     def level(self, record: Record) -> Level:
-        # A record from before parts were recorded leaves only its commit to tell whether they have changed.
-        old_parts = record.parts or self._parts_at(self._commits.get(record.digest)) or self.parts
+        old_parts = record.parts or self._unrecorded_parts(self._commits.get(record.digest))
         is_same_contract = record.structure == self._content.built.structure
         if is_same_contract and old_parts == self.parts:
             return "patch"
@@ -141,9 +140,15 @@ class _Judge:
         is_breaking = changes is None or any(change.impact == "breaking" for change in changes)
         return "major" if is_breaking or parts.any_removed(old_parts, self.parts) else "minor"
 
-    def _parts_at(self, commit: str | None) -> str | None:
-        old = self._archive.record_at(self._content.scan, commit) if self._archive and commit else None
-        return old.parts if old else None
+    def _unrecorded_parts(self, commit: str | None) -> str:
+        """A record lists no parts if there were none, or if the first release wrote it. Its commit tells which."""
+        from generator.contract.document import generator_of
+
+        scanned = self._content.scan
+        if self._archive and commit and (old := self._archive.record_at(scanned, commit)):
+            return old.parts or ""
+        contract = comparison.files_of(scanned)(CONTRACT)
+        return self.parts if contract and generator_of(contract) == "0.0.0" else ""
 
 
 def _stated_versions(run: Run, content: Content) -> dict[Place, str]:

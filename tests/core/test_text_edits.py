@@ -68,7 +68,7 @@ def test_any_mess_of_markers_is_resolved_or_named(tmp_path_factory, lines, frame
     frame = ["{", "<<<<<<< a", *lines[:3], '"a": 1', "=======", *lines[3:], '"a": 1', ">>>>>>> b", "}"]
     path.write_text("\n".join(frame if framed else lines))
     try:
-        assert isinstance(Documents(tree.working(path.parent))[path.name].values, dict)
+        assert isinstance(Documents(tree.Tree(path.parent, None)).parse(path.name, path.read_bytes()).values, dict)
     except InputError as error:
         assert "plugin.json" in str(error)
 

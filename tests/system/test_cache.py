@@ -170,7 +170,7 @@ def test_a_dependency_that_is_installed_again_at_the_same_version_runs_the_sourc
     ],
 )
 def test_a_parser_that_looks_without_opening_is_read_again(project, look, edit):
-    code = f"import argparse, os\np = argparse.ArgumentParser()\np.add_argument(f'--{{{look}}}x')\n"
+    code = f"import argparse, os\np = argparse.ArgumentParser()\np.add_argument('--x' + str({look}))\n"
     project.write({"plugin-gen.toml": '[cli.acme]\nparser = "app:p"', "app.py": code, "a": "", "b": ""})
     (project.root / "link").symlink_to("a")
     project.run("gen")
