@@ -50,9 +50,9 @@ def _caveat(trial: Trial, root: Path, folder: str, findings: Findings) -> str | 
     if source.kind == "scripts":
         if causes:
             return f"has no tools: {causes}"
-        cause = "its help shows no framework that honours `VERB --help`, so asking might run the verb"
+        cause = "its help has no flags that could be read, or lists verbs that might run if asked for their help"
         remedy = f"make it a `cli` table with `command = {quoted(source.command[:-1])}`"
-        return f"has no tools: {cause}; if it has no verbs or does honour that, {remedy}"
+        return f"has no tools: {cause}; for tools that know only that page, {remedy}"
     installable = {program.name for package in findings.packages for program in package.programs if program.installable}
     if source.kind == "api" or source.name not in installable or (source.kind == "mcp" and findings.plugin):
         return None

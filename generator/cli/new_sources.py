@@ -13,8 +13,9 @@ from generator.config import ApiSource, CliSource, McpSource, Project, ScriptSou
 from generator.core import globs, schema
 from generator.core.errors import Message
 from generator.core.values import Json
+from generator.runtime import verbs
 from generator.sources import reading
-from generator.sources.cli import honours_help
+from generator.sources.cli import is_readable
 from generator.sources.reading import Failed, Reading
 from generator.sources.workspace import Checkouts
 from generator.system import disk, files
@@ -44,7 +45,9 @@ class Trial(NamedTuple):
 
     @property
     def commands(self) -> list[Json]:
-        return list(self.result["commands"]) if self.result and self.source.kind == "cli" else []
+        if not self.result or self.source.kind != "cli":
+            return []
+        return [command.to_json() for command in verbs.Program.from_json(self.source.name, self.result).commands]
 
     @property
     def has_verbs(self) -> bool:
@@ -102,7 +105,7 @@ class _Reader:
         launcher, trial = self._first_that_starts(program)
         execution, run = trial.source.execution, _run(program, launcher, package)
         trial = trial._replace(run=run)
-        if trial.result and honours_help(trial.result["help"]):
+        if trial.result and is_readable(trial.result["help"], program.name):
             source = CliSource(program.name, execution, command=launcher.command, run=run)
             by_verb = self.attempt(source)._replace(run=run)
             trial = by_verb if by_verb.result else trial._replace(problems=by_verb.problems)

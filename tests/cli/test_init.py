@@ -418,6 +418,14 @@ def test_a_program_of_a_known_framework_is_read_by_verb_and_can_be_called(empty,
     assert "ran list" in call_tool(empty, "web_list", env={"PATH": f"{tmp_path}/installed:{os.environ['PATH']}"})
 
 
+def test_a_program_of_no_known_framework_that_has_no_verbs_gets_a_tool(empty):
+    text = "Usage of web:\\n  -port int\\n    \\tWhere to listen\\n"
+    script = f'#!/bin/sh\nif [ "$1" = --help ]; then printf "{text}" >&2; else echo "ran $*"; fi\n'
+    empty.write({"package.json": {"name": "web", "bin": "web"}, "web": script}).run("init")
+    empty.run("gen")
+    assert "ran -port 80" in call_tool(empty, "web", {"port": 80})
+
+
 def test_a_program_of_no_known_framework_is_never_asked_for_a_verb(empty, tmp_path):
     script = f"#!/bin/sh\necho \"$@\" >> {tmp_path}/calls\nprintf 'usage: web VERB\\n\\nverbs:\\n  wipe  Wipe all\\n'\n"
     done = empty.write({"package.json": {"name": "web", "bin": "web"}, "web": script}).run("init")

@@ -98,25 +98,36 @@ def test_a_cleo_program_is_listed_and_a_verb_may_also_be_a_group(project, script
     assert list(verbs(project)) == ["self show", "self show all"]
 
 
-def test_a_script_that_ignores_help_is_given_one_harmless_verb_and_reported(project, scripted):
+def test_verbs_that_appear_in_a_script_that_might_run_them_are_reported_and_never_asked(project, scripted):
+    scripted({"--help": page("<site>", "--now")})
+    project.run("gen")
     runs = scripted({"--help": BY_HAND})
     assert 'no help of their own was read for "deploy", "list", "wipe"' in project.run("gen").stderr
-    assert runs() == ["--help", "list --help"]
+    assert runs() == ["--help", "--help"]
     assert [positional["name"] for positional in verbs(project)["deploy"]["positionals"]] == ["site"]
 
 
-def test_a_script_that_answers_for_its_verbs_is_read_whole(project, scripted):
-    scripted({"--help": BY_HAND} | {f"{verb} --help": page(verb, "--now") for verb in ("deploy", "list", "wipe")})
+def test_a_script_that_says_how_to_ask_is_read_whole_and_its_shared_flags_are_stored_once(project, scripted):
+    pages = {f"{verb} --help": page(verb, "--now", f"--{verb}-all") for verb in ("deploy", "list", "wipe")}
+    scripted(pages | {"--help": BY_HAND + "\nRun `acme COMMAND --help` for more\n"}, 'run = ["echo"]')
     assert "no help" not in project.run("gen").stderr
-    assert [list(command["options"]) for command in verbs(project).values()] == [["now"]] * 3
+    assert list(project.contract["cli"]["acme"]["sharedOptions"]) == ["now"]
+    assert [list(one["options"]) for one in verbs(project).values()] == [["deploy-all"], ["list-all"], ["wipe-all"]]
+    assert "--now" in project.reference("cli.md")
+    with Wire([sys.executable, "plugin/runtime/serve.py"], project.root) as server:
+        assert "wipe --now" in server.call("acme_wipe", now=True)["content"][0]["text"]
+    # A verb without the flag ends the sharing, which changes nothing for the other verbs.
+    first = project.read("pages/--help.txt").replace("  list", "  new   Make one\n  list")
+    assert project.bump({"pages/--help.txt": first, "pages/new_--help.txt": page("new")}) == "minor"
+    assert "sharedOptions" not in project.contract["cli"]["acme"]
 
 
 def test_a_program_is_run_again_only_when_the_project_changes(project, scripted):
     runs = scripted({"--help": COBRA, "help exec": page("exec"), "help list": page("list")})
     project.write({"helper.py": "", "README.md": ""}).run("gen")
-    project.run("check")  # the first gen added Python files
     runs()
     project.run("check")
+    project.run("gen")
     assert runs() == []
     for name in ("helper.py", "README.md"):
         project.write({name: "# edited"}).run("check")

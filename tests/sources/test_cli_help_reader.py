@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from generator.core import schema
 from generator.runtime.verbs import Program
-from generator.sources.cli import honours_help
+from generator.sources.cli import is_readable
 from generator.sources.cli.help_reader import dialects, page, program
 
 DIALECTS = {dialect.name: dialect for dialect in (*dialects.DIALECTS, dialects.UNKNOWN)}
@@ -144,11 +144,14 @@ def test_a_row_that_is_not_understood_is_kept_for_a_notice():
         ("usage: acme [-h] {a} ...\n\noptions:\n  -h, --help  show this help message and exit", True),
         ('Use "acme [command] --help" for more information about a command.', True),
         ("Run 'acme help <command>' for more.", True),
-        ("usage: acme [-h] deploy|wipe\n\nOptions:\n  -h, --help  Show this text", False),
+        ("usage: acme [-h] deploy|wipe\n\nOptions:\n  -h, --help  Show this text", True),
+        ("Usage of acme:\n  -count int\n    \tHow many\n", True),
+        ("usage: acme COMMAND\n\nCommands:\n  wipe  Remove all\n\nOptions:\n  --force  Do not ask", False),
+        ("acme 1.0", False),
     ],
 )
-def test_only_a_framework_or_an_invitation_shows_that_verbs_may_be_asked(text, expected):
-    assert honours_help(text) is expected
+def test_a_first_help_is_readable_if_it_has_no_verbs_or_shows_how_to_ask_them(text, expected):
+    assert is_readable(text, "acme") is expected
 
 
 PIECES = [

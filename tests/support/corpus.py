@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from filelock import FileLock
 
-WORK = Path(__file__).parents[2] / ".work" / "corpus"
+WORK = (Path(__file__).parents[2] / ".work" / "corpus").resolve()
 # Taken before a test replaces HOME, which holds the user's index settings and version managers.
 _ENV = dict(os.environ)
 _HOME = Path.home()
@@ -32,12 +33,15 @@ def venv(*requirements, python=sys.executable):
         if requirements:
             _call(sys.executable, "-m", "uv", "pip", "install", "--compile-bytecode", "-p", folder, *requirements)
 
-    return _once([os.path.realpath(python), *requirements], install) / "bin" / "python"
+    # Its scripts hold its path, so an environment that was made in another place is of no use.
+    return _once([WORK, os.path.realpath(python), *requirements], install) / "bin" / "python"
 
 
 def npm(*packages):
     """The node_modules folder that holds these packages."""
-    return _once(packages, lambda folder: _call("npm", "install", "--prefix", folder, *packages)) / "node_modules"
+    # An install script may do anything, such as write git hooks into the repository around the working folder.
+    install = ("npm", "install", "--ignore-scripts", "--no-audit", "--prefix")
+    return _once(packages, lambda folder: _call(*install, folder, *packages)) / "node_modules"
 
 
 def sdist(requirement):
@@ -52,7 +56,9 @@ def sdist(requirement):
 
 
 def conda(*packages):
-    """The folder that holds the programs of these conda-forge packages."""
+    """The folder that holds the programs of these conda-forge packages. Skips the test without micromamba."""
+    if not shutil.which("micromamba", path=_ENV["PATH"]):
+        pytest.skip("needs micromamba, which installs programs from conda-forge")
 
     def install(folder):
         _call("micromamba", "create", "-y", "-q", "-p", folder / "env", "-c", "conda-forge", *packages)

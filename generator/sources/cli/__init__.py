@@ -8,7 +8,7 @@ from generator.core import schema
 from generator.core.errors import InputError, Message, suggestion
 from generator.core.values import Json
 from generator.runtime.tools import Derived
-from generator.runtime.verbs import Command, Program
+from generator.runtime.verbs import Command, Program, with_shared_options
 from generator.sources.cli import spec
 from generator.sources.kind import Kind, Reference
 from generator.sources.workspace import Workspace
@@ -35,6 +35,8 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
     codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}
     result = program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
+    if source.command:
+        result = with_shared_options(result)
     return result | _unlisted(commands, written.get("openGroups", []), source)
 
 
@@ -55,11 +57,13 @@ def published(wanted: Json, bundle: object) -> Json:
     return wanted | {"unlisted": {"partial": True}}
 
 
-def honours_help(text: str) -> bool:
-    """Whether a program's first help shows that it prints a verb's help when asked, and does not run the verb."""
-    from generator.sources.cli.help_reader.dialects import detect
+def is_readable(text: str, name: str) -> bool:
+    """Whether a program's first help is enough to describe it, or shows how to ask safely for that of its verbs."""
+    from generator.sources.cli.help_reader import dialects, page
 
-    return bool(detect(text).requests)
+    dialect = dialects.detect(text)
+    first = page.read(text, (), [name], dialect)
+    return bool(dialect.requests or (first.options and not first.entries))
 
 
 def references(results: Sequence[tuple[CliSource, Json]], tools: Sequence[Derived]) -> Iterator[Reference]:

@@ -45,10 +45,9 @@ def _watch(workspace: Workspace, command: Sequence[str]) -> None:
                 return
     workspace.depend(Dependency("project"))
     # That leaves out the text which Python reports when it opens it, and no other program does.
-    for suffix in ("py", "pyi", "rst"):
-        workspace.depend(Dependency("files", f"**/*.{suffix}"))
+    # The references, which gen writes, are under skills/.
     for path in workspace.tree.paths:
-        if path.endswith(".md") and "/skills/" not in f"/{path}":  # the references, which gen writes, are in there
+        if path.endswith((".py", ".pyi", ".rst")) or (path.endswith(".md") and "/skills/" not in f"/{path}"):
             workspace.depend(Dependency("file", path))
     # A script may start any installed program, and installing one changes its folder.
     for folder in environment.search_path(workspace):

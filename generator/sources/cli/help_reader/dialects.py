@@ -18,7 +18,7 @@ class Dialect(NamedTuple):
     syntax: str = "plain"
     """The spec's `syntax` whose rules for `--` and `--flag=value` hold for this framework too."""
     requests: tuple[tuple[str, ...], ...] = (HELP_FLAG,)
-    """The ways to ask for a verb's help, the safest first."""
+    """The ways to ask for a verb's help, the safest first. There are none for a program that might run the verb."""
     listing: tuple[str, ...] = ()
     """The arguments that list all verbs at once, where `--help` does not."""
     flags_before_verb: bool = False
@@ -74,6 +74,7 @@ DIALECTS = (
     ),
     Dialect("urfave", r"(?m)^ +--help, -h +show help", flags_before_verb=True),
     Dialect("oclif", r"(?m)^USAGE\n +\$ \S+ \[?COMMAND"),
+    Dialect("pip", r"(?m)^General Options:\n +-h, --help +Show help\.$", flags_before_verb=True),
     # These two are any program that says how to ask.
     Dialect("help flag", r"(?i)(?:command|cmd|verb)[>\]]? (?:--help|-h)\b", flags_before_verb=True, is_framework=False),
     Dialect(

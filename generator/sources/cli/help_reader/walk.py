@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from generator.core.errors import SourceError
 from generator.sources import helptext, running
 from generator.sources.cli.help_reader import dialects, page
-from generator.sources.cli.help_reader.dialects import HELP_FLAG, PHRASE, VERB
+from generator.sources.cli.help_reader.dialects import PHRASE, VERB
 from generator.sources.cli.help_reader.page import Entry, Page, Path
 from generator.sources.cli.help_reader.program import Pages
 from generator.sources.workspace import Workspace
@@ -19,7 +19,6 @@ TIMEOUTS_IN_ALL = 20
 
 # A narrow terminal makes frameworks break or cut long flags, and hundreds of helps are not use to be reported.
 _VARIABLES = {"COLUMNS": "500", "DO_NOT_TRACK": "1"}
-_HARMLESS = ("version", "list", "ls", "status", "show", "info")
 
 
 class Walk:
@@ -48,11 +47,8 @@ class Walk:
                 limit = f"lists more than the limit of {MAX_VERBS} verbs of {MAX_DEPTH} words"
                 raise self._failure(f"{limit}; leave some out with `exclude`")
             asked = [entry for entry in level.values() if not is_excluded(entry.path)]
-            if self.dialect.requests:
-                answers = running.side_by_side(lambda entry: self._page(entry, self.dialect.requests), asked)
-                pages = {entry.path: answer for entry, answer in zip(asked, answers, strict=True) if answer}
-            else:
-                pages = self._one_by_one(asked)
+            answers = running.side_by_side(self._page, asked)
+            pages = {entry.path: answer for entry, answer in zip(asked, answers, strict=True) if answer}
             self._pages |= pages
             self._report([entry for entry in asked if entry.path not in pages])
             entries = {path: one for path, one in entries.items() if one.is_certain or path in self._pages}
@@ -63,30 +59,22 @@ class Walk:
             )
         return Pages(self.dialect, self._pages, entries, self._problems)
 
-    def _one_by_one(self, entries: list[Entry]) -> dict[Path, Page]:
-        """Returns the pages of a program that may ignore --help. It is asked no more after the first sign of that."""
-        pages = {}
-        certain = [entry for entry in entries if entry.is_certain]
-        for entry in sorted(certain, key=lambda entry: entry.path[-1] not in _HARMLESS):
-            if self._problems or not (answer := self._page(entry, [HELP_FLAG])):
-                break
-            pages[entry.path] = answer
-        return pages
-
     def _report(self, unanswered: list[Entry]) -> None:
+        invitation = f"Run `{self._names[0]} COMMAND --help` for more"
+        remedy = "" if self.dialect.requests else f'; asking might run them, unless its help says "{invitation}"'
         for is_certain, outcome in (
-            (True, "only what their group lists is known"),
+            (True, f"only what their group lists is known{remedy}"),
             (False, "they are not taken for verbs"),
         ):
             if words := [f'"{" ".join(entry.path)}"' for entry in unanswered if entry.is_certain == is_certain]:
                 more = f" and {len(words) - 5} more" if len(words) > 5 else ""
                 self._problems.append(f"no help of their own was read for {', '.join(words[:5])}{more}, so {outcome}")
 
-    def _page(self, entry: Entry, requests: Sequence[Sequence[str]]) -> Page | None:
-        """Returns the verb's own page, or None if the program answers with anything else."""
+    def _page(self, entry: Entry) -> Page | None:
+        """Returns the verb's own page, or None if the program may not be asked, or answers with anything else."""
         path = entry.path
         words = {VERB: list(path), PHRASE: [" ".join(path)], "--help": [self._flag]}
-        for request in requests:
+        for request in self.dialect.requests:
             if time.monotonic() > self._deadline:
                 cause = f"took more than {TIMEOUTS_IN_ALL} times its `timeout` to print the help of its verbs"
                 raise self._failure(f"{cause}; raise that, or leave some out with `exclude`")
