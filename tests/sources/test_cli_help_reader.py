@@ -133,6 +133,12 @@ def test_a_help_that_never_shows_a_value_lets_each_flag_take_one():
     assert {option.nargs for option in read(f"Options:\n{rows}", "unknown").commands[0].options} == {"?"}
 
 
+def test_flags_straight_below_the_usage_are_no_part_of_it():
+    text = "usage: acme [flags] [path ...]\n  -profile string\n        write it here\n  -d    show diffs"
+    [command] = read(text, "unknown").commands
+    assert sorted(option.name for option in command.parameters) == ["d", "path", "profile"]
+
+
 def test_a_row_that_is_not_understood_is_kept_for_a_notice():
     text = "Usage: acme COMMAND\n\nCommands:\n  add   Add one\n  %odd   Do something"
     assert page.read(text, (), ["acme"], dialects.UNKNOWN).unread == ["%odd   Do something"]

@@ -108,7 +108,9 @@ def _read_usage(inline: str, lines: list[str], position: int, usages: list[str])
         line = re.sub(r"^(?: *or:|(?i:usage):) ", " ", lines[position])
         content = line.strip().removeprefix("$ ")
         is_pattern = bool(content) and (not patterns or content.split()[0] == patterns[0][0].split()[0])
-        if (content and not line.startswith(" ")) or (re.match(FLAG_START, content) and not patterns):
+        # Go lists flags straight below the usage. A line that continues the usage is indented further.
+        is_row = re.match(f" {{1,2}}{FLAG_START}", line) or (re.match(FLAG_START, content) and not patterns)
+        if is_row or (content and not line.startswith(" ")):
             break
         if is_pattern:
             patterns.append([content])
