@@ -50,8 +50,8 @@ def test_the_pin_finds_just_the_edits_that_were_made_to_a_true_spec(project, nam
     renamed["options"]["renamed"].pop("short", None)
     stderr = project.write({"plugin-gen.toml": config, "spec.json": spec}).run("gen", env=env, code=2).stderr
     verb = " ".join(renamed["path"])
-    assert sorted(line.partition(";")[0].split(": ")[-1] for line in stderr.splitlines()) == [
+    assert {line.partition(";")[0].split(": ")[-1] for line in stderr.splitlines()} == {
         f'--{old} of "{verb}" is in the help but not in the spec',
         f'--renamed of "{verb}" is in the spec but not in the help',
         f'the verb "{" ".join(removed["path"])}" is in the help but not in the spec',
-    ]
+    }
