@@ -5,12 +5,14 @@ import re
 import shutil
 import sys
 import tomllib
+from typing import NamedTuple
 
 import pytest
 import yaml
 
 import generator
 from generator.core import schema
+from tests.support.marketplaces import CLAUDE, listing, plugin
 from tests.support.projects import EXAMPLE, ROOT, Project
 
 PAGES = [ROOT / "README.md", EXAMPLE / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -21,13 +23,67 @@ def blocks(language):
     return pytest.mark.parametrize("block", [text for _, text in found], ids=[page.name for page, _ in found])
 
 
+class Step(NamedTuple):
+    """A block that a reader acts on: commands with their output, or a file's text."""
+
+    marks: dict
+    text: str
+
+
+def sessions():
+    """Each page's steps, in runs that share a project.
+
+    Words after a fence's language say what to do with its block. `start=NAME` begins a new run in that fixture, and a
+    page's first run is in `notes` unless it says otherwise. `file=PATH` and `append=PATH` write the block to a file.
+    """
+    runs = []
+    for page in PAGES:
+        steps = None
+        for language, words, text in re.findall(r"(?ms)^```(\w+)([^\n]*)\n(.*?)^```$", page.read_text()):
+            marks = dict(word.split("=") for word in words.split())
+            if language != "console" and not marks:
+                continue
+            if steps is None or "start" in marks:
+                steps, start = [], marks.get("start", "notes")
+                runs.append(pytest.param(start, steps, id=f"{page.name}-{start}"))
+            steps.append(Step(marks, text))
+    return runs
+
+
 @pytest.fixture
-def example(tmp_path):
-    """A committed copy of the example at 0.1.0, where the manual's sessions start."""
+def notes(tmp_path):
+    """A committed copy of the example at 0.1.0."""
     project = Project(shutil.copytree(EXAMPLE, tmp_path / "notes"))
+    for manifest in project.root.glob("plugin/.*-plugin/*.json"):
+        manifest.unlink()
     project.write({"plugin/plugin.json": project.json("plugin/plugin.json") | {"version": "0.1.0", "metadata": {}}})
     project.run("gen")
     project.git("init")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """The tutorial's folder, with only the script that `pip install -e .` would put there."""
+    script = f"#!/bin/sh\nexec '{sys.executable}' -c 'import todo; todo.main()' \"$@\"\n"
+    return Project(tmp_path / "todo").write({".venv/bin/todo": script})
+
+
+@pytest.fixture
+def todo(empty):
+    """The project that the tutorial starts from."""
+    files = re.findall(r"(?ms)^```[^\n]* file=(\S+)\n(.*?)^```$", (ROOT / "docs/tutorial.md").read_text())
+    empty.write(dict(files)).git("init")
+    empty.commit()
+    return empty
+
+
+@pytest.fixture
+def marketplace(tmp_path):
+    """Two plugins that have not met plugin-gen."""
+    project = Project(tmp_path / "shop")
+    project.write({CLAUDE: listing("review", "deploy")} | plugin("review") | plugin("deploy")).git("init")
     project.commit()
     return project
 
@@ -41,18 +97,38 @@ def test_the_generated_tables_are_fresh():
     Project(ROOT).call(sys.executable, "-m", "cogapp", "--check", "--diff", "-I", ".", *ROOT.glob("docs/*.md"))
 
 
-@blocks("console")
-def test_a_session_prints_what_it_shows(example, block):
-    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
-        printed = example.call("sh", "-c", command, code=None).stdout
-        assert re.fullmatch(re.escape(shown).replace("…", ".*"), printed, re.DOTALL), printed
+@pytest.mark.parametrize(("start", "steps"), sessions())
+def test_a_session_prints_what_it_shows(request, start, steps):
+    project = request.getfixturevalue(start)
+    for marks, text in steps:
+        if "file" in marks:
+            project.write({marks["file"]: text})
+        elif "append" in marks:
+            project.write({marks["append"]: project.read(marks["append"]) + text})
+        else:
+            for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text):
+                code = 1 if command.endswith("# exits 1") else 0
+                printed = project.call("sh", "-c", f"exec 2>&1; {command}", code=code).stdout
+                pattern = re.escape(shown).replace("…", ".*")
+                assert re.fullmatch(pattern, printed, re.DOTALL), f"$ {command}\n{printed}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"(?m)^\| \[.*\]\(docs/(.*)\)", (ROOT / "README.md").read_text()))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_contracts_page_names_every_key():
+    contract = json.loads((EXAMPLE / "plugin/contract.json").read_bytes())
+    keys = {*contract, *(key for kind in ("mcp", "api") for entry in contract[kind].values() for key in entry)}
+    assert keys <= set(re.findall(r"(?m)^\| `(.*?)` ", (ROOT / "docs/contract.md").read_text()))
 
 
 @blocks("python")
-def test_python_examples_run(example, block):
+def test_python_examples_run(notes, block):
     (spec,) = re.findall(r"(?ms)^```json\n(.*?)^```$", (ROOT / "docs/cli.md").read_text())
-    example.write({"test_it.py": block, "spec/cli/acme.json": spec})
-    example.call(sys.executable, *(["-m", "pytest"] if "def test_" in block else []), "test_it.py")
+    notes.write({"test_it.py": block, "spec/cli/acme.json": spec})
+    notes.call(sys.executable, *(["-m", "pytest"] if "def test_" in block else []), "test_it.py")
 
 
 @blocks("toml")
