@@ -51,16 +51,22 @@ def sessions():
 
 
 @pytest.fixture
-def notes(tmp_path):
-    """A committed copy of the example at 0.1.0."""
-    project = Project(shutil.copytree(EXAMPLE, tmp_path / "notes"))
-    for manifest in project.root.glob("plugin/.*-plugin/*.json"):
+def notes(tmp_path, tmp_path_factory):
+    """A committed copy of the example at 0.1.0. It is generated once, and copied for each test."""
+    original = tmp_path_factory.getbasetemp() / "manual" / "notes"
+    if not original.exists():
+        commit_example(original)
+    return Project(shutil.copytree(original, tmp_path / "notes"))
+
+
+def commit_example(folder):
+    project = Project(shutil.copytree(EXAMPLE, folder))
+    for manifest in project.root.glob("plugin/.*plugin/*.json"):
         manifest.unlink()
     project.write({"plugin/plugin.json": project.json("plugin/plugin.json") | {"version": "0.1.0", "metadata": {}}})
     project.run("gen")
     project.git("init")
     project.commit()
-    return project
 
 
 @pytest.fixture
@@ -72,9 +78,9 @@ def empty(tmp_path):
 
 @pytest.fixture
 def todo(empty):
-    """The project that the tutorial starts from."""
+    """The three files that the tutorial starts from, committed."""
     files = re.findall(r"(?ms)^```[^\n]* file=(\S+)\n(.*?)^```$", (ROOT / "docs/tutorial.md").read_text())
-    empty.write(dict(files)).git("init")
+    empty.write(dict(files[:3])).git("init")
     empty.commit()
     return empty
 
