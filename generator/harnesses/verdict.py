@@ -69,7 +69,7 @@ def with_bypass(outcome: Outcome) -> Outcome:
     return outcome._replace(lossage=joined([outcome.lossage, loss]), has_bypass=True) if outcome.hooked else outcome
 
 
-def on_windows(outcome: Outcome) -> Outcome:
+def on_windows(outcome: Outcome, has_git_bash: bool) -> Outcome:
     """Returns the outcome on Windows, where a hook may not start, or may have no handler that can."""
     requirement, target = outcome.requirement, outcome.target
     handler = requirement.handler_windows or requirement.handler
@@ -77,6 +77,8 @@ def on_windows(outcome: Outcome) -> Outcome:
         return outcome
     if not target.hooks.on_windows:
         why = f"on Windows, {target.title} has no POSIX shell for the hook's command"
+    elif target.plugin.format != "shim" and not has_git_bash:  # A shim starts Python itself, with no shell.
+        why = f"on Windows, {target.title} needs Git Bash for the hook's command, and it is not installed"
     elif not handler.lower().endswith((".exe", ".com", ".bat", ".cmd")):
         why = f'Windows cannot start {handler}, and there is no "handlerWindows"'
     else:

@@ -4,8 +4,10 @@ import codecs
 import contextlib
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -60,7 +62,8 @@ def report(bundle: Bundle, target: Target, assumed_version: str | None) -> Repor
         outcomes = [*map(with_bypass, outcomes)]
     parts = [probed.judged(part) if probed else part for part in inventory.parts(bundle, target)]
     if sys.platform == "win32":
-        outcomes, parts = [*map(on_windows, outcomes)], [_part_on_windows(part, target) for part in parts]
+        outcomes = [on_windows(outcome, _has_git_bash()) for outcome in outcomes]
+        parts = [_part_on_windows(part, target) for part in parts]
     hooked = any(outcome.hooked for outcome in outcomes)
     needs_python = (own_server.SCRIPT, relays.table_path(target), servers.table_path(target))
     if hooked or any(path in bundle.generated for path in needs_python):
@@ -83,6 +86,15 @@ def is_wired(bundle: Bundle, target: Target) -> bool:
         return target.name in bundle.json(ROUTES).get("targets", ())
     is_generated = (target.plugin.manifest or target.hooks_file) in bundle.generated
     return is_generated or authored.manifest_for(bundle, target) is not None
+
+
+def _has_git_bash() -> bool:
+    """Returns whether Git for Windows' shell is there. A bash on PATH may only be the one that starts WSL."""
+    if named := os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
+        return os.path.isfile(named)
+    folders = [*Path(git).parents[1:3]] if (git := shutil.which("git")) else []
+    folders.append(Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git"))
+    return any((folder / "bin/bash.exe").is_file() for folder in folders)
 
 
 def _part_on_windows(part: Part, target: Target) -> Part:
@@ -112,6 +124,8 @@ def _python_warnings(target: Target) -> Iterator[str]:
     if not version or tuple(map(int, version.split(".")[:2])) < (3, 9):
         fault = f"is {version}" if version else "is missing from PATH, or does not run"
         yield f"{python} {fault}; the plugin's hooks and tools need 3.9 or later, and hard gates block without it"
+        if (sys.platform, python) == ("win32", "python3"):
+            yield "Python's installer for Windows may make no python3; copy python.exe to python3.exe beside it"
 
 
 def _version_in(text: str) -> str | None:

@@ -47,7 +47,7 @@ _UNDER_HOME = {
     "GOCACHE": ".cache/go-build",
     "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
     "UV_CACHE_DIR": ".cache/uv",
-    "PYTHONUSERBASE": ".local",
+    "PYTHONUSERBASE": "AppData/Roaming/Python" if os.name == "nt" else ".local",
     "npm_config_cache": ".npm",
 }
 _REFERENCE = r"\$\{(\w+)\}"
@@ -79,7 +79,9 @@ def managers() -> dict[str, str]:
 def search_path(workspace: Workspace) -> list[str]:
     # Git puts its own folder first while a hook runs.
     folders = [folder for folder in os.get_exec_path() if folder != os.environ.get("GIT_EXEC_PATH")]
-    return [str(workspace.python.parent), *folders]
+    # A plain installation on Windows keeps its packages' programs apart from python.exe.
+    scripts = workspace.python.with_name("Scripts")
+    return [str(workspace.python.parent), *([str(scripts)] if scripts.is_dir() else []), *folders]
 
 
 def checkout_path(workspace: Workspace) -> str:

@@ -8,6 +8,8 @@ from generator.config import Plugin, Project
 from generator.core.errors import InputError
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+NAMES = ("python", "python3") if os.name == "nt" else ("python",)
+"""The words that mean this interpreter in a command. On Windows, python3 is missing or opens the Microsoft Store."""
 
 
 def find(project: Project, plugin: Plugin) -> Path:
@@ -31,7 +33,9 @@ def find(project: Project, plugin: Plugin) -> Path:
 def site_packages(python: Path) -> list[Path]:
     """Where a virtual environment or an ordinary installation keeps packages."""
     prefix = python.parent.parent
-    return sorted([*prefix.glob("lib/python3*/*-packages"), *prefix.glob("Lib/site-packages")])
+    # On Windows, only a virtual environment has its python.exe in a folder below the prefix.
+    windows_prefix = prefix if python.parent.name.lower() == "scripts" else python.parent
+    return sorted([*prefix.glob("lib/python3*/*-packages"), *windows_prefix.glob("Lib/site-packages")])
 
 
 def _venvs(root: Path) -> list[Path]:

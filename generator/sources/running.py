@@ -70,7 +70,7 @@ def watch_installation(workspace: Workspace) -> None:
 
 def program(workspace: Workspace, word: str) -> str:
     """What a command's first word starts. One with a slash is relative to the project's root."""
-    if word == "python":
+    if word in interpreter.NAMES:
         return str(workspace.python)
     return word if "/" in word else shutil.which(word, path=environment.checkout_path(workspace)) or word
 

@@ -138,6 +138,24 @@ def test_on_windows_a_hard_gate_that_cannot_hold_is_refused(tmp_path, monkeypatc
     wired = Wired(tmp_path, need("gate", "tool-pre", hard=True, **windows), files={"plugin/one.cmd": "exit 0"}).gen()
     bundle = scan.standalone(wired.plugin).bundle
     monkeypatch.setattr("generator.install.preflight.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setenv("CLAUDE_CODE_GIT_BASH_PATH", __file__)
     reports = {name: preflight_module.report(bundle, targets.load(name), "1.0.0") for name in targets.names()}
     assert [name for name, report in reports.items() if not report.refusals] == holds
     assert "Windows" in reports["gemini"].refusals[0]
+
+
+def test_on_windows_a_gate_needs_git_bash_and_a_missing_python3_is_named(tmp_path, monkeypatch):
+    gate = need("gate", "tool-pre", hard=True, handlerWindows="./one.cmd")
+    wired = Wired(tmp_path, gate, files={"plugin/one.cmd": "exit 0"}).gen()
+    bundle = scan.standalone(wired.plugin).bundle
+    wired.write({"Git/cmd/git": "#!/bin/sh\n"})
+    monkeypatch.setattr("generator.install.preflight.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.delenv("CLAUDE_CODE_GIT_BASH_PATH", raising=False)
+    monkeypatch.setenv("PATH", str(wired.root / "Git/cmd"))
+    report = preflight.report(bundle, targets.load("claude-code"), "1.0.0")
+    assert "needs Git Bash" in report.refusals[0]
+    assert not preflight.report(bundle, targets.load("opencode"), "1.0.0").refusals
+    wired.write({"Git/bin/bash.exe": ""})
+    report = preflight.report(bundle, targets.load("claude-code"), "1.0.0")
+    assert not report.refusals
+    assert "copy python.exe to python3.exe" in report.warnings[-1]

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from pathlib import PurePath
 from types import CodeType
 from typing import Any
 
@@ -23,7 +24,7 @@ _PLATFORM = (
     r"(?i)(py|python)?3\.([89]|\d\d)(\.\d+)?|py3\d+|linux|darwin|win32|windows|posix|nt|x86_64|amd64|arm64|aarch64"
 )
 _WORD = r"[^\s()\[\]{}<>,;\"'`=]"
-_PATH = rf"(?<!{_WORD})(?:/[\w.-]+/|[A-Z]:\\){_WORD}*(?<![.:])"
+_PATH = rf"(?<!{_WORD})(?:/[\w.-]+/|[A-Z]:[\\{os.altsep or ''}]){_WORD}*(?<![.:])"
 _VERSION = r"(?<![\d.])3\.(?:9|[12]\d)(?:\.\d+)?(?!\d)|(?<=py)3(?:9|[12]\d)(?!\d)"
 _NUMBER = r"(?<![\d.])\d+(?!\.?\d)"
 _MAX_DATA = 2**22
@@ -45,9 +46,11 @@ class Portable:
         }
         home = os.environ["HOME"]
         places = {home: "~", os.path.realpath(home): "~", os.getcwd(): "."}
+        self._in_place = rf"(?:{'|'.join(map(re.escape, (*places, sys.prefix)))}){_WORD}*"
+        places = {_slashed(place): name for place, name in places.items()}
         self._rewrites = [
             *((rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", MASK) for value in _longest_first(self._private)),
-            *([(f"{re.escape(sys.prefix)}{_WORD}*", MASK)] if sys.prefix != sys.base_prefix else []),
+            *([(f"{re.escape(_slashed(sys.prefix))}{_WORD}*", MASK)] if sys.prefix != sys.base_prefix else []),
             *((rf"(?<![\w.~-]){re.escape(place)}(?![\w-])", places[place]) for place in _longest_first(places)),
         ]
 
@@ -68,6 +71,9 @@ class Portable:
     def text(self, written: Any, name: str = "", default: Any = None) -> str:
         """Returns help without this machine's details. It is dedented, as Python 3.13 does to docstrings."""
         text = re.sub(ESCAPE, "", str(written or "")).encode("utf-8", "replace").decode()
+        if isinstance(default, PurePath):
+            text = text.replace(str(default), default.as_posix())
+        text = re.sub(self._in_place, lambda path: _slashed(path[0]), text)
         for pattern, replacement in self._rewrites:
             text = re.sub(pattern, replacement, text)
         if isinstance(default := plain(default), str) and default and not self._is_written(name, default):
@@ -88,7 +94,7 @@ class Portable:
             return False
         if asked_ids.intersection(re.findall(_NUMBER, value)):
             return False
-        if os.path.isabs(value):
+        if value.startswith("/") or os.path.isabs(value):
             return value in self._paths
         return self._words.issuperset(re.findall(r"[^\W_]+", value))
 
@@ -126,12 +132,16 @@ def plain(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, os.PathLike):
-        value = os.fspath(value)
+        value = value.as_posix() if isinstance(value, PurePath) else os.fspath(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, str):
         return None if re.search("[\ud800-\udfff]", value) else str.__str__(value)
     return value if isinstance(value, int) and not isinstance(value, Id) else None
+
+
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
 
 
 def _longest_first(texts: Iterable[str]) -> list[str]:
