@@ -45,7 +45,9 @@ class Outcome(NamedTuple):
     def refusal(self) -> str:
         """This is the shortfall of a REFUSE, with the ways out."""
         remedy = f'set "minTier": "{self.tier}", ' if self.tier else ""
-        if not self.tier and _can_fall_back(self.requirement, self.target):
+        # A hook that only Windows cannot run is still generated, so no instructions would stand in for it.
+        is_wired = self.tier or _reach(self.requirement, self.target)[0]
+        if not is_wired and _can_fall_back(self.requirement, self.target):
             remedy = 'add a "fallbackSkill" with "minTier": "T3", '
         remedy += 'set "hardRequired": false, or drop the target'
         return f"{self.shortfall}; it is hard-required at {self.requirement.min_tier}, so {remedy}"

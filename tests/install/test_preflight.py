@@ -7,7 +7,7 @@ import pytest
 
 from generator.bundle import scan
 from generator.harnesses import targets
-from generator.harnesses.verdict import BEST_EFFORT
+from generator.harnesses.verdict import BEST_EFFORT, on_windows
 from generator.install import preflight
 from generator.install import preflight as preflight_module
 from tests.support.carried import carried
@@ -159,3 +159,9 @@ def test_on_windows_a_gate_needs_git_bash_and_a_missing_python3_is_named(tmp_pat
     report = preflight.report(bundle, targets.load("claude-code"), "1.0.0")
     assert not report.refusals
     assert "copy python.exe to python3.exe" in report.warnings[-1]
+
+
+def test_on_windows_a_refusal_offers_no_fallback_that_would_not_be_generated(wired):
+    bundle = scan.standalone(wired.gen().plugin).bundle
+    gate = preflight.report(bundle, targets.load("gemini"), "1.0.0").requirements[0]
+    assert "fallbackSkill" not in on_windows(gate, has_git_bash=True).refusal
