@@ -31,7 +31,9 @@ def venv(*requirements, python=sys.executable):
     def install(folder):
         _call(python, "-m", "venv", "--without-pip", folder)
         if requirements:
-            _call(sys.executable, "-m", "uv", "pip", "install", "--compile-bytecode", "-p", folder, *requirements)
+            # A new hard link changes a file's stamp in every other environment, where a test may be watching it.
+            options = ("--compile-bytecode", "--link-mode=copy")
+            _call(sys.executable, "-m", "uv", "pip", "install", *options, "-p", folder, *requirements)
 
     # Its scripts hold its path, so an environment that was made in another place is of no use.
     return _once([WORK, os.path.realpath(python), *requirements], install) / "bin" / "python"
