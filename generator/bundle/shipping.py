@@ -91,11 +91,11 @@ def hashed(tree: Tree, folder: str, origins: Mapping[str, str], cache: Cache) ->
         if not name.isprintable() and re.search("[\0-\x1f\ud800-\udfff]", name):
             raise InputError.at(tree.top / folder, f"the name {name!a} is not plain UTF-8 text; rename the file")
         data, own_name = tree.read(origin), posixpath.relpath(origin, folder)
-        was_moved = _was_moved(name, data, lambda place: bool(tree.under(posixpath.normpath(f"{folder}/{place}"))))
+        is_ours = name.endswith(TEMPORARY) or is_generated(own_name, data)
         return File(
             digest.of_file(name, data),
             tree.modes[origin] == EXECUTABLE,
-            name.endswith(TEMPORARY) or is_generated(own_name, data) or was_moved,
+            is_ours or _was_moved(name, data, lambda place: bool(tree.under(posixpath.normpath(f"{folder}/{place}")))),
             data.startswith(b"#!") and b"\r\n" not in data,
             b"<<<<<<< " in data and re.search(CONFLICT.encode(), data) is not None,
         )

@@ -27,7 +27,7 @@ def show(sections: Sequence[Section]) -> None:
 
 
 def markdown(run: Run, sections: Sequence[Section], ref: str) -> str:
-    """`ref` says what the changes are since."""
+    """`ref` is the commit that the changes are since, or empty for the last release."""
     from generator.render.templates import Templates, line
 
     templates = Templates(content.templates(run, run.project.plugin))

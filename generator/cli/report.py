@@ -15,6 +15,7 @@ from generator.system.files import Edit
 
 MAX_FILES = 20
 MAX_REASONS = 5
+MAX_NOTICES = 12
 MAX_DIFFS = 5
 MAX_DIFF_LINES = 12
 STYLES = {"breaking": "red", "additive": "green", "text": "dim", "+": "green", "-": "red"}
@@ -28,7 +29,16 @@ def described(change: Change) -> str:
 
 
 def notices(plan: Plan) -> list[Message]:
-    return list(dict.fromkeys([*plan.notices, *(notice for plugin in plan.plugins for notice in plugin.notices)]))
+    """Those about the project come first, then those of the plugins that move."""
+    plugins = sorted(plan.plugins, key=lambda plugin: not plugin.stale)
+    return list(dict.fromkeys([*plan.notices, *(notice for plugin in plugins for notice in plugin.notices)]))
+
+
+def some_notices(plan: Plan) -> list[Message]:
+    """A large marketplace may have a hundred, which would bury what has moved."""
+    every = notices(plan)
+    more = [Message(None, f"… and {len(every) - MAX_NOTICES} more; `plugin-check --json` lists all")]
+    return every[:MAX_NOTICES] + more if len(every) > MAX_NOTICES else every
 
 
 def title(plugin: PluginPlan, plan: Plan) -> str:

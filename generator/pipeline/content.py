@@ -15,6 +15,7 @@ from generator.bundle.statements import Documents
 from generator.config import Plugin, Project
 from generator.contract.model import CONTRACT
 from generator.core.errors import InputError, Message, MissingKey, suggestion
+from generator.core.values import table_at
 from generator.pipeline import plugins
 from generator.pipeline.build import Built, Inputs, build
 from generator.pipeline.plugins import Found
@@ -160,7 +161,9 @@ def _own_targets(run: Run, found: Found, scanned: Scan) -> list[str]:
     targets = {name for name, path in _target_files(run.cache).items() if path in present}
     # Claude Code takes an entry for a manifest, but does not read a plugin.json at the top.
     is_listed = any(entry.place.file.endswith(marketplaces.CLAUDE) for entry in found.entries)
-    needs_one = found.settings.sources or "extensions" in bundle.manifest
+    needs_one = found.settings.sources or any(
+        "whippletree" in key.lower() for key in table_at(bundle.manifest, "extensions")
+    )
     if (is_listed and (bundle.entry or bundle.manifest_path == "plugin.json")) or (needs_one and not targets):
         targets |= set(Plugin().targets)
     return sorted(targets)

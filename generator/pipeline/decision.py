@@ -74,7 +74,11 @@ def decide(run: Run, content: Content, archive: Archive | None, base: str | None
         since, used = tip and judge.known(tip, commit), list(archive.history.records(judge.subject, commit))
         record = version.from_base(stated, hashes, since, used, judge.level, checking)
     else:
-        since, record = before, version.following(stated, hashes, judge.past(run), judge.level)
+        past = judge.past(run)
+        if not valid and past.used:  # it had versions once, so it starts again a patch above them
+            last = version.highest([old.version for old in past.used])
+            stated = hashes._replace(version=last, recorded=last, digest="unknown")
+        since, record = before, version.following(stated, hashes, past, judge.level)
     if record.version != scanned.record.version and archive and archive.repo.shallow:
         text = "this clone is shallow: versions from before its first commit are unseen until `git fetch --unshallow`"
         judge.notices.append(Message(None, text))

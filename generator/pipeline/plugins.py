@@ -11,7 +11,7 @@ from generator import config
 from generator.bundle import manifest, marketplaces, parts, scan
 from generator.bundle.marketplaces import Entry
 from generator.bundle.scan import Location
-from generator.bundle.statements import Documents, Place, value_at
+from generator.bundle.statements import Documents, Place, local_source, value_at
 from generator.config import Plugin, Project
 from generator.core.errors import Failure, InputError, Message, suggestion
 from generator.core.values import table_at
@@ -19,6 +19,8 @@ from generator.system.tree import Tree
 
 # A manifest or a marketplace file under one of these is a sample, not something that is published.
 _SAMPLES = r"(?:^|/)(?:tests?|__tests__|testdata|fixtures?|evals?|examples?|templates?|node_modules)/"
+
+_FORMER_NAME = r"(?i)\b(deprecated|renamed|alias|legacy name)\b"
 
 
 class Found(NamedTuple):
@@ -112,8 +114,13 @@ def _in_marketplaces(project: Project, documents: Documents) -> Survey:
 def _in_folder(project: Project, tree: Tree, own: str, entries: list[Entry]) -> Iterator[Found]:
     """A folder is one plugin, unless one marketplace file offers it under several names that each list their parts."""
     first_in_file: dict[str, Entry] = {}
-    rivals = [entry for entry in entries if first_in_file.setdefault(entry.place.file, entry) is not entry]
     has_manifest = bool(scan.manifests(tree, own))
+    # An entry that calls itself a former name is kept only for those who installed the plugin under it.
+    former = [
+        entry for entry in entries if has_manifest and re.search(_FORMER_NAME, str(entry.values.get("description")))
+    ]
+    entries = sorted(entries, key=former.__contains__)
+    rivals = [one for one in entries if first_in_file.setdefault(one.place.file, one) is not one and one not in former]
     for entry in entries if rivals else ():
         if not entry.values.keys() & parts.KEYS or (has_manifest and entry.values.get("strict") is not False):
             other = first_in_file[rivals[0].place.file].name
@@ -134,18 +141,21 @@ def _check_names(documents: Documents, file: str) -> None:
     listed = document.values.get("plugins")
     if not isinstance(listed, list):
         raise InputError.at(document.file, "plugins: must be a list of entries; correct it")
-    for number, entry in enumerate(listed):
-        name = table_at(entry).get("name")
+    for number, entry in enumerate(map(table_at, listed)):
+        name, source = entry.get("name"), entry.get("source")
+        if source and isinstance(source, str | dict) and local_source(entry) is None:
+            continue  # it is in another repository, and may be written for a harness with other keys
         if not isinstance(name, str):
             raise InputError.at(document.file, f'plugins[{number}]: an entry needs a "name"; add it')
         if document.entries[name][0] != number:
             raise InputError.at(document.file, f"plugins[{number}]: plugin {name} is listed twice; remove one entry")
-        if "source" not in entry:
-            raise InputError.at(document.file, f'plugins[{number}]: plugin {name} needs a "source"; add it')
+        if not local_source(entry):
+            cause = f'plugin {name} needs a "source" that names its folder, such as "./plugins/{name}"'
+            raise InputError.at(document.file, f"plugins[{number}]: {cause}; add it")
 
 
 def _unlisted(tree: Tree, top: str, covered: set[str]) -> list[str]:
-    paths = (path for path in tree.under(top) if path.endswith("-plugin/plugin.json") and not re.search(_SAMPLES, path))
+    paths = (path for path in tree.under(top) if f"/{path}".endswith("/plugin.json") and not re.search(_SAMPLES, path))
     folders = {manifest.folder_of(path) for path in paths} - {top}
     return sorted(one for one in folders if one not in covered and not _is_within(one, covered))
 

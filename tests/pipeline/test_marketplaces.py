@@ -161,6 +161,7 @@ def test_a_faulty_skill_is_a_notice(shop):
         ({CLAUDE: listing("one", "two", "gone")}, [CLAUDE, "plugin gone"]),
         ({CLAUDE: listing("two", {"name": "up", "source": "../up"})}, [CLAUDE, "plugin up"]),
         ({CLAUDE: listing("two", {"source": "./plugins/one"})}, [CLAUDE, "plugins[1]"]),
+        ({CLAUDE: listing("two", {"name": "one", "source": {"source": "local"}})}, [CLAUDE, "plugin one"]),
         ({ONE: "{"}, [ONE, "plugin one", "not valid JSON"]),
         ({ONE: {"name": "one", "version": "1"}}, [ONE, "plugin one", "SemVer"]),
         ({"plugin-gen.toml": "marketplace = true\n[plugins.on]\nbump = 'release'"}, ['did you mean "one"']),
@@ -204,3 +205,20 @@ def test_init_again_adds_nothing_and_gives_a_requirement_to_the_plugin_that_is_n
     shop.run("gen")
     assert "Stop" in shop.json("plugins/two/hooks/hooks.json")["hooks"]
     assert (shop.version_of("one"), shop.version_of("two")) == ("1.0.0", "1.1.0")
+
+
+def test_former_names_foreign_entries_and_other_extensions_are_taken_as_they_are(shop):
+    old = {"name": "uno", "source": "./plugins/one", "description": "Deprecated: use one.", "version": "1.0.0"}
+    foreign = {"plugins": [{"id": "far", "source": "https://example.com/far"}]}
+    copilot = plugin("three", manifest="plugin.json", extensions={"com.example": {}})
+    tree = {CLAUDE: listing(old, "one"), ".kimi-plugin/marketplace.json": foreign, **plugin("one"), **copilot}
+    shop.adopt(tree | {".github/plugin/marketplace.json": listing("three")})
+    assert shop.git("show", "--diff-filter=A", "--name-only", "--format=") == "plugin-gen.toml"
+    assert "one 1.0.0 -> 1.0.1" in shop.write({"plugins/one/a.md": "a"}).run("gen").stdout
+    assert shop.entry("uno")["version"] == "1.0.1"
+
+
+def test_a_plugin_that_lost_its_version_starts_above_those_it_had(shop):
+    shop.write(TWO).git("init")
+    shop.commit()
+    assert shop.adopt(plugin("one", version=None)).version_of("one") == "1.0.1"

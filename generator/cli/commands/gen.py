@@ -36,7 +36,7 @@ def planned(args: Namespace, checking: bool) -> Plan | None:
         plans, notices = commit.describe([Path.cwd()], cache, options, args.hook)
     else:
         plans = [steps.run(config.find(Path.cwd(), cache), cache, options)]
-        notices = report.notices(plans[0])
+        notices = report.some_notices(plans[0])
     for notice in notices:
         output.notice(notice)
     return plans[0] if plans else None

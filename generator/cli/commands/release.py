@@ -6,6 +6,7 @@ from pathlib import Path
 from generator import config
 from generator.cli import change_report, output, report
 from generator.cli.change_report import Section
+from generator.contract.model import Change
 from generator.core.errors import InputError
 from generator.pipeline import steps
 from generator.system.cache import Cache
@@ -17,7 +18,7 @@ def run(args: Namespace) -> int:
     cache = Cache(enabled=not args.no_cache)
     options = steps.Options(plugin=args.plugin, releasing=True, progress=output.progress)
     plan = steps.run(config.find(Path.cwd(), cache), cache, options, write=not args.dry_run)
-    for notice in [*report.notices(plan), *plan.faults]:
+    for notice in [*report.some_notices(plan), *plan.faults]:
         output.notice(notice)
     moved = [plugin for plugin in plan.plugins if plugin.stale]
     if args.json:
@@ -29,9 +30,11 @@ def run(args: Namespace) -> int:
             [plugin.decision.record.version] if args.markdown else [plugin.previous, plugin.decision.record.version]
         )
         title = f"{report.title(plugin, plan)} {' -> '.join(dict.fromkeys(versions))}"
-        sections.append(Section(title, plugin.decision.changes()))
+        is_new = plugin.decision.before.digest is None
+        first = [Change("additive", "plugin", plugin.name, "first release")]
+        sections.append(Section(title, first if is_new else plugin.decision.changes()))
     if args.markdown:
-        print(change_report.markdown(plan.run, sections, "the last release"), end="")
+        print(change_report.markdown(plan.run, sections, ""), end="")
     elif sections:
         change_report.show(sections)
     else:
