@@ -100,6 +100,7 @@ def _move() -> None:
 
     with contextlib.suppress(OSError):  # Windows allows links to few users
         os.symlink(root, link)
+        os.stat(link)  # Wine reports success without making one
         os.getcwd = lambda: moved(getcwd())
         os.path.realpath = lambda *args, **kwargs: moved(real_path(*args, **kwargs))
         sys.path[:] = [path if "-packages" in path else moved(path) for path in sys.path]
