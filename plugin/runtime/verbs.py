@@ -209,6 +209,10 @@ class Program(NamedTuple):
 
     @classmethod
     def from_json(cls, name: str, fields: Json) -> Program:
+        commands = fields["commands"]
+        if shared := fields.get("sharedOptions"):
+            # The order is that of the normal form, since it decides the keys of options whose names clash.
+            commands = [one | {"options": dict(sorted((shared | one["options"]).items()))} for one in commands]
         return cls(
             name=name,
             summary=fields.get("summary", ""),
@@ -219,7 +223,7 @@ class Program(NamedTuple):
             file_chars=fields.get("fileChars", ""),
             run=fields.get("run", []),
             exit_codes=fields.get("exit", {}),
-            commands=[Command.from_json(command) for command in fields["commands"]],
+            commands=[Command.from_json(command) for command in commands],
         )
 
     def verb(self, command: Command) -> str:
@@ -241,6 +245,20 @@ class Program(NamedTuple):
             exit=dict(sorted(self.exit_codes.items(), key=lambda item: item[::-1])),
             commands=[command.to_json() for command in sorted(self.commands, key=lambda command: command.path)],
         )
+
+
+def with_shared_options(program: Json) -> Json:
+    """Returns a program's normal form, with the options that every command has alike written once.
+
+    `Program.from_json` gives them back to each command.
+    """
+    commands = program["commands"]
+    first = commands[0]["options"] if len(commands) > 1 else {}
+    shared = {name: one for name, one in first.items() if all(c["options"].get(name) == one for c in commands)}
+    if not shared:
+        return program
+    own = [c | {"options": {name: one for name, one in c["options"].items() if name not in shared}} for c in commands]
+    return program | {"commands": own, "sharedOptions": shared}
 
 
 def _parameters(command: Json) -> tuple[list[Option], list[Option]]:

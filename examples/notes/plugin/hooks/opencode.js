@@ -5,6 +5,7 @@ import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)))
+const python = process.platform === "win32" ? "python" : "python3"
 const servers = {
   "notes": {
     "command": [
@@ -78,7 +79,7 @@ const dispatch = (call, payload) =>
     const failed = () => resolve({ block: call.failure })
     const argv = ["-I", "-S", join(root, "runtime", "dispatch.py"), ...call.argv]
     const input = JSON.stringify(payload) // this may throw, and must not leave a dispatcher waiting
-    const child = spawn("python3", argv, { signal: AbortSignal.timeout(call.seconds * 1000) })
+    const child = spawn(python, argv, { signal: AbortSignal.timeout(call.seconds * 1000) })
     const stdout = []
     const stderr = []
     child.on("error", failed)
@@ -139,7 +140,8 @@ export const Plugin = async ({ client, directory } = {}) => {
 
   return {
     config: async (config) => {
-      config.mcp = { ...mapStrings(servers, (text) => expand(text, directory)), ...config.mcp }
+      const filled = mapStrings(servers, (text) => (text === "python3" ? python : expand(text, directory)))
+      config.mcp = { ...filled, ...config.mcp }
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), join(root, "skills")] }
       for (const [name, command] of Object.entries(mapStrings(commands, rooted))) {
         const free = freeName((config.command ??= {}), name)

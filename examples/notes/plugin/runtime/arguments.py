@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .verbs import Json
+from .verbs import Json, Option
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -41,6 +41,17 @@ def check(schema: Json, arguments: object) -> Json:
     if faults:
         raise ValueError("\n".join(faults[:20]))
     return given
+
+
+def as_declared(option: Option, value: Any, choices: Sequence[object]) -> Any:
+    """Returns the value with each word spelt as its choice is, for an option that takes its choices in any case."""
+    if isinstance(value, list):
+        is_one_use = option.choices_at and len(value) == len(option.choices_at) and not isinstance(value[0], list)
+        at_each_place = option.choices_at if is_one_use else [choices] * len(value)
+        return [as_declared(option, item, at_each_place[place]) for place, item in enumerate(value)]
+    if not isinstance(value, str) or value in choices:
+        return value
+    return next((choice for choice in choices if str(choice).casefold() == value.casefold()), value)
 
 
 def _faults(where: str, schema: Json, value: Any) -> Iterator[str]:

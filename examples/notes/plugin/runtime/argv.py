@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .arguments import check
+from .arguments import as_declared, check
 from .tools import Derived, stdin_key
 from .verbs import Command, Json, Option, Program
 
@@ -53,6 +53,9 @@ def build(derived: Derived, arguments: object) -> list[str]:
     given: Json = {option.key: defaults[option.name] for option in command.options if option.name in defaults}
     if command.stdin and isinstance(arguments, dict) and isinstance(arguments.get(stdin_key(command)), str):
         arguments = arguments | {stdin_key(command): None}  # It is no word, so it may hold any character.
+    if isinstance(arguments, dict):
+        any_case = (option for option in command.parameters if option.ignore_case and option.key in arguments)
+        arguments = arguments | {one.key: as_declared(one, arguments[one.key], one.choices) for one in any_case}
     checked = check(tool["inputSchema"], arguments)
     for option in command.options:
         if checked.get(option.key) is False and option.default is True and not option.negation:

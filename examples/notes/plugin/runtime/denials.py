@@ -23,9 +23,11 @@ def reason(stdout: str, stderr: str) -> str | None:
     The text is searched, because a denial may have log lines around it, or be broken by a quote in its reason.
     """
     text = stdout.replace("\0", "")  # Windows PowerShell writes UTF-16
-    # Gemini takes stderr for the answer when stdout is empty.
-    if answer := json_object(text.strip() or stderr):
+    if answer := json_object(text.strip()):
         text = json.dumps(_without_data(answer))
+    # Gemini takes stderr for the answer when stdout is empty. Logs go there too, so only whole objects count.
+    objects = (json_object(part) for part in (stderr, *stderr.splitlines()) if part.lstrip().startswith("{"))
+    text += "".join(json.dumps(_without_data(answer)) for answer in objects if answer)
     if not text or not (denial := re.search(_DENIAL, text)):
         return None
     quoted = re.compile(_REASON).search(text, max(text.rfind("{", 0, denial.start()), 0))
