@@ -55,7 +55,8 @@ def package(listing: Listing, folder: str) -> Package:
     for module, parent in modules.items():
         if is_application or not _is_library(listing, parent, module, bool(programs)):
             cause = "seems to hold an application's internals, so it gets no `api` table; add one if people import it"
-            notices.append(Message(listing.root / parent / module, cause))
+            if not (programs and listing.has(parent, f"{module}.py")):  # a program of one file needs no explanation
+                notices.append(Message(listing.root / parent / module, cause))
         else:
             libraries.append(_library(listing, parent, module, programs))
     requirements = "".join(listing.text(folder, file) for file in (*MANIFESTS, "requirements.txt"))
