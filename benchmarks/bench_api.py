@@ -25,7 +25,7 @@ def rows(work: Path) -> Iterator[Row]:
     dump = Command([BIN / "griffe", "dump", "django"], usual)
     cold = Command([BIN / "plugin-gen", "gen", "--no-cache"], usual, env)
     row = compare("Django's API with `--no-cache`", cold, "`griffe dump django`", dump, 0.5, 5)
-    yield row._replace(note=f"{row.ours.megabytes:.0f} MB; the goal is under 200")
+    yield row._replace(note=f"{row.ours.megabytes:.0f} MB")
 
     edited = usual / "django/utils/text.py"
     original, defaults = edited.read_text(encoding="utf-8"), itertools.count()

@@ -67,7 +67,7 @@ def rows(work: Path) -> Iterator[Row]:
 
     row = compare("find_verbs among 5,000", searched, "a scan for substrings", scanned, None, len(QUESTIONS))
     yield row._replace(
-        note=f"slowest {max(times) * 1000:.0f} ms (goal: 20), after {indexing:.2f} s to index; in the first five: "
+        note=f"slowest {max(times) * 1000:.0f} ms, after {indexing:.2f} s to index; in the first five: "
         f"{len(TUNING) - len(missed(programs, TUNING))} of {len(TUNING)} for tuning, "
         f"{len(HELD_OUT) - len(missed(programs, HELD_OUT))} of {len(HELD_OUT)} held out"
     )

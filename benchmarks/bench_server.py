@@ -45,7 +45,7 @@ def rows(work: Path) -> Iterator[Row]:
 
         row = compare("server: one call", called, "the program alone", direct, None, 200)
     added = (row.ours.seconds - row.theirs.seconds) * 1000
-    yield row._replace(note=f"adds {added:.1f} ms (goal: 5) in {row.ours.megabytes:.0f} MB (goal: 30)")
+    yield row._replace(note=f"adds {added:.1f} ms in {row.ours.megabytes:.0f} MB")
 
 
 def _listed(argv: list[str], root: Path) -> Sample:
