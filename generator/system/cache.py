@@ -24,7 +24,8 @@ class Cache:
         self.enabled = enabled
         shared = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
         self.folder = Path(os.environ.get("PLUGIN_GEN_CACHE_DIR") or Path(shared, "plugin-gen")).resolve()
-        self._installation = _installation() if enabled else ""
+        self.installation = _installation() if enabled else ""
+        """Changes when plugin-gen or one of its libraries does."""
 
     def remember(self, key: object, compute: Callable[[], Any]) -> Any:
         """The value that `compute` gave for this key, which must name everything that the value depends on."""
@@ -61,7 +62,7 @@ class Cache:
         return None
 
     def _entry(self, key: object) -> str:
-        return f"{self.folder}/{fingerprint([self._installation, key])[7:47]}.entry"
+        return f"{self.folder}/{fingerprint([self.installation, key])[7:47]}.entry"
 
     def _prune(self) -> None:
         """Drop the oldest entries past the limits, and unused checkouts. Looking costs too much to do on each write."""

@@ -148,6 +148,30 @@ def test_a_parser_is_read_where_home_is_not_set(project, monkeypatch, tmp_path):
     assert list(verbs(program(project, simple("p.add_argument('--all')")))[""]["options"]) == ["all"]
 
 
+def test_only_an_edited_module_is_compiled_again_and_damaged_bytecode_is_a_miss(project, monkeypatch, tmp_path):
+    monkeypatch.setenv("PLUGIN_GEN_CACHE_DIR", str(tmp_path / "cache"))
+    # The help tells whether the module `other` had to be compiled.
+    code = """\
+        import argparse, sys
+        compiled = []
+        sys.addaudithook(lambda event, args: event == "compile" and compiled.append(str(args[1])))
+        import other
+        def main():
+            p = argparse.ArgumentParser()
+            p.add_argument("--%s", help=str(any(name.endswith("other.py") for name in compiled)))
+            p.parse_args()
+    """
+    project.write({"other.py": "VALUE = 1\n"})
+
+    def compiles_other(flag):
+        return verbs(program(project, textwrap.dedent(code % flag)))[""]["options"][flag]["description"]
+
+    assert [compiles_other("one"), compiles_other("two")] == ["True", "False"]
+    for file in (tmp_path / "cache").glob("checkouts/*/bytecode-*"):
+        file.write_bytes(file.read_bytes()[:-9])
+    assert compiles_other("six") == "True"
+
+
 def test_argparse_is_read_from_inside_main(project):
     entry = program(project, ARGPARSE)
     add, run = verbs(entry).values()

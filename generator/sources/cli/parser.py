@@ -9,7 +9,7 @@ from typing import Any
 
 from generator.config import CliSource
 from generator.core.errors import SourceError, last_lines
-from generator.core.values import Json
+from generator.core.values import Json, fingerprint
 from generator.sources import environment, running
 from generator.sources.dependencies import Dependency
 from generator.sources.parser_reader.parts import MASK, USE_COMMAND
@@ -49,6 +49,8 @@ def _ask(source: CliSource, workspace: Workspace, argv: list[str], other: bool) 
     with tempfile.TemporaryDirectory(prefix="plugin-gen-parser-") as folder:
         file = Path(folder, "answer.json")
         request = {"program": source.name, "other": other, "inherited": [*environment.inherited(workspace)]}
+        bytecode = workspace.base() / f"bytecode-{fingerprint([source.parser, other])[7:23]}"
+        request["bytecode"] = [str(bytecode), workspace.cache.installation]
         ran = running.run(workspace, argv, {"PLUGIN_GEN_READER": json.dumps(request | {"answer": str(file)})})
         try:
             answer: Json = json.loads(file.read_bytes()) if file.exists() else {}

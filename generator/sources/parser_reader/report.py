@@ -10,6 +10,7 @@ import sys
 from typing import Any, NoReturn
 
 from . import from_argparse, from_click, machine
+from .bytecode import Bytecode
 from .capture import capture
 from .extensions import Extensions
 from .portable import Portable
@@ -20,6 +21,7 @@ def main() -> None:
     request = json.loads(os.environ.pop("PLUGIN_GEN_READER"))
     machine.pretend(request["other"])
     inherited = [os.environ[name] for name in request["inherited"]]
+    bytecode = Bytecode(*request["bytecode"])
     watch = Watch()
     extensions = Extensions(sys.argv[1], watch)
 
@@ -29,6 +31,7 @@ def main() -> None:
                 json.dump({**answer, "watched": watch.report()}, file)
         except OSError as error:
             os.write(2, f"cannot write to {os.path.dirname(request['answer'])}: {error.strerror}".encode())
+        bytecode.save()
         os._exit(0)  # nothing more of the program runs, not even a `finally`
 
     def failed(cause: str) -> NoReturn:
