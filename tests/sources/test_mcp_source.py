@@ -374,5 +374,5 @@ def test_the_everything_server_is_read_whole_and_the_same_twice(project):
     project.write({"plugin-gen.toml": f"[mcp.everything]\ncommand = [{json.dumps(str(program))}]\n"}).run("gen")
     listed = names(project.contract["mcp"]["everything"]["tools"])
     assert {"echo", "get-sum", "get-roots-list", "trigger-elicitation-request"} < set(listed)
-    assert all(f"### everything {name}\n" in project.reference("mcp.md") for name in listed)
+    assert all(f"### everything {name}\n" in project.reference(f"mcp-everything-{name}.md") for name in listed)
     project.run("check", "--no-cache")
