@@ -55,7 +55,9 @@ def test_a_definition_that_says_opencode_can_block_a_turn_end_is_caught(project)
     project.write({"plugin/plugin.json": manifest(need("gate", "turn-end", hard=True)), "plugin/handlers/one": "#!"})
     assert preflight(project, "opencode", *lies, code=0)["requirements"][0]["tier"] == "T1"
     _, others = probe(project, "opencode", *lies, code=1)
-    assert [(claim["subject"], claim["result"]) for claim in others] == [("turn-end", "failed")] * 2
+    assert [(claim["subject"], claim["result"]) for claim in others] == [("turn-end", "failed")] * 2 + [
+        ("hook", "failed")
+    ]
     assert preflight(project, "opencode", *lies, code=1)["requirements"][0]["verdict"] == "REFUSE"
 
 
