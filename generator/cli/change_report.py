@@ -1,10 +1,12 @@
 """Words lists of changes, for diff and release."""
 
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from generator.cli import output, report
 from generator.contract.model import Change, Impact
+from generator.core.errors import InputError
 from generator.pipeline import content
 from generator.pipeline.content import Run
 
@@ -13,6 +15,11 @@ class Section(NamedTuple):
     title: str
     """Empty where the project has only one plugin to speak of."""
     changes: Sequence[Change]
+
+
+def refuse_two_formats(args: Namespace) -> None:
+    if args.json and args.markdown:
+        raise InputError("give either --json or --markdown")
 
 
 def show(sections: Sequence[Section]) -> None:

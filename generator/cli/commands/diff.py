@@ -16,8 +16,7 @@ from generator.system.git import require_repo
 
 
 def run(args: Namespace) -> int:
-    if args.json and args.markdown:
-        raise InputError("give either --json or --markdown")
+    change_report.refuse_two_formats(args)
     cache = Cache(enabled=not args.no_cache)
     project, ref = config.find(Path.cwd(), cache), args.ref or "HEAD"
     with files.locked(project.root):

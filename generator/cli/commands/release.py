@@ -7,14 +7,12 @@ from generator import config
 from generator.cli import change_report, output, report
 from generator.cli.change_report import Section
 from generator.contract.model import Change
-from generator.core.errors import InputError
 from generator.pipeline import steps
 from generator.system.cache import Cache
 
 
 def run(args: Namespace) -> int:
-    if args.json and args.markdown:
-        raise InputError("give either --json or --markdown")
+    change_report.refuse_two_formats(args)
     cache = Cache(enabled=not args.no_cache)
     options = steps.Options(plugin=args.plugin, releasing=True, progress=output.progress)
     plan = steps.run(config.find(Path.cwd(), cache), cache, options, write=not args.dry_run)
