@@ -35,16 +35,23 @@ def marketplace(root: Path, count: int) -> Path:
     return committed(root)
 
 
-def after_edit(root: Path, argv: list[str | Path], path: str, unstaged: str | None = None) -> Command:
-    """A command that runs with a new edit staged, as a hook does."""
+def after_edit(
+    root: Path, argv: list[str | Path], path: str, unstaged: str | None = None, change: tuple[str, str] | None = None
+) -> Command:
+    """A command that runs with a new edit staged, as a hook does.
+
+    The edit adds a last line, unless `change` gives a text of the file and what to put after it, with {} for a number.
+    """
     count = itertools.count()
 
     def before() -> None:
         git(root, "add", "-A")
         git(root, "commit", "--no-verify", "--allow-empty", "-m", "previous")
-        for name in filter(None, [path, unstaged]):
-            with (root / name).open("a") as file:
-                file.write(f"\n# {next(count)}\n")
+        for file in (root / name for name in (path, unstaged) if name):
+            text = file.read_text()
+            place, addition = change or (text, "\n# {}\n")
+            assert place in text
+            file.write_text(text.replace(place, place + addition.format(next(count)), 1))
         git(root, "add", path)
 
     return Command(argv, root, before=before)

@@ -10,16 +10,28 @@ from benchmarks.bench_commit import NOTHING, committed, project
 from benchmarks.bench_marketplace import after_edit
 from benchmarks.measure import BIN, Command, Row, Sample, compare
 
-# Each package's parser, and a module that the parser imports.
+# Each package's parser; a place in a function that does the program's work; and the start of an option's help.
 PROJECTS = {
-    "sqlite_utils": ("sqlite_utils.cli:cli", "db.py"),
-    "pre_commit": ("pre_commit.main:main", "git.py"),
-    "build": ("build.__main__:main_parser", "env.py"),
+    "sqlite_utils": (
+        "sqlite_utils.cli:cli",
+        ("db.py", 'self.execute("VACUUM;")', "\n        self.execute('SELECT {}')"),
+        ("cli.py", 'help="Output CSV', " {}"),
+    ),
+    "pre_commit": (
+        "pre_commit.main:main",
+        ("git.py", "def get_root() -> str:", "\n    logger.debug('{}')"),
+        ("main.py", "help='A single hook-id", " {}"),
+    ),
+    "build": (
+        "build.__main__:main_parser",
+        ("env.py", "def __exit__(self, *args: object) -> None:", "\n        _ctx.log('{}')"),
+        ("__main__.py", "help='source directory,", " {}"),
+    ),
 }
 
 
 def rows(work: Path) -> Iterator[Row]:
-    for package, (parser, module) in PROJECTS.items():
+    for package, (parser, *edits) in PROJECTS.items():
         root = project(work / package, f'[cli.app]\nparser = "{parser}"\n[api.{package}]\n')
         shutil.copytree(str(importlib.resources.files(package)), root / package)
         (root / ".gitignore").write_text("__pycache__\n")
@@ -31,6 +43,9 @@ def rows(work: Path) -> Iterator[Row]:
             commands = [sys.executable, "-m", package, "--help"], [BIN / "griffe", "dump", package]
             return Sample(sum(Command(argv, root)().seconds for argv in commands))
 
-        code, text = after_edit(root, hook, f"{package}/{module}"), after_edit(root, hook, "README.md")
-        yield compare(f"{package}: the hook after a code edit", code, "`--help` and `griffe dump`", by_hand, 0.75, 5)
+        for case, (module, place, addition) in zip(["a function", "the parser"], edits, strict=True):
+            ours = after_edit(root, hook, f"{package}/{module}", change=(place, addition))
+            title = f"{package}: the hook after an edit to {case}"
+            yield compare(title, ours, "`--help` and `griffe dump`", by_hand, 0.75, 5)
+        text = after_edit(root, hook, "README.md")
         yield compare(f"{package}: the hook, no source touched", text, "python -c pass", NOTHING, 8, 11)

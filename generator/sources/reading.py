@@ -126,11 +126,25 @@ def _is_named(path: str, text: str) -> bool:
 
 
 def _from_cache(workspace: Workspace, checkouts: Checkouts) -> Reading | None:
-    start, stored = time.perf_counter(), workspace.cache.load(["source", _setup(workspace)]) or {}
-    seen = {Dependency(*dependency): state for dependency, state in stored.get("dependencies", ())}
-    if not stored or any(checkouts.states[dependency] != state for dependency, state in seen.items()):
+    start, stored = time.perf_counter(), workspace.cache.load(["source", _setup(workspace)])
+    if not stored:
         return None
-    workspace.seen, workspace.notices = seen, [Message(workspace.config_file, text) for text in stored["notices"]]
+    seen = {Dependency(*dependency): state for dependency, state in stored["dependencies"]}
+    changed = {}
+    for dependency, state in seen.items():
+        if checkouts.states[dependency] != state:
+            if dependency.kind != "file" or dependency.path not in stored["called"]:
+                return None
+            changed[dependency] = checkouts.states[dependency]
+    if changed:
+        from generator.sources import outline
+
+        if not all(outline.is_same(workspace, one.path, seen[one], stored["called"][one.path]) for one in changed):
+            return None
+    workspace.seen, workspace.called = seen | changed, stored["called"]
+    workspace.notices = [Message(workspace.config_file, text) for text in stored["notices"]]
+    if changed:
+        _store(workspace, stored["result"])
     return _reading(workspace, stored["result"], start)._replace(cached=True)
 
 
@@ -138,10 +152,13 @@ def _read(workspace: Workspace) -> Reading:
     start, source = time.perf_counter(), workspace.source
     text = json.dumps(kind(source.kind).read(source, workspace), separators=(",", ":"))
     if workspace.cacheable and workspace.is_settled():
-        notices = [notice.text for notice in workspace.notices]
-        stored = {"dependencies": list(workspace.seen.items()), "result": text, "notices": notices}
-        workspace.cache.store(["source", _setup(workspace)], stored)
+        _store(workspace, text)
     return _reading(workspace, text, start)
+
+
+def _store(workspace: Workspace, text: str) -> None:
+    stored = {"dependencies": list(workspace.seen.items()), "called": workspace.called, "result": text}
+    workspace.cache.store(["source", _setup(workspace)], stored | {"notices": [one.text for one in workspace.notices]})
 
 
 def _reading(workspace: Workspace, text: str, start: float) -> Reading:

@@ -69,6 +69,8 @@ class Workspace:
         self.python = interpreter.find(checkouts.project, plugin)
         self.seen: dict[Dependency, str] = {}
         """Each dependency of the result, and how it stood."""
+        self.called: dict[str, list[str]] = {}
+        """The modules of which only some functions count, and the names of those."""
         self.cacheable = True
         """False once the result depends on something that cannot be watched."""
         self.notices: list[Message] = []
@@ -113,11 +115,19 @@ class Workspace:
     def depend(self, dependency: Dependency) -> None:
         self.seen[dependency] = self._checkouts.states[dependency]
 
-    def depend_on_file(self, file: Path) -> None:
-        """The result depends on a file's content, or on its absence. `file` is the user's, not the copy."""
+    def depend_on_file(self, file: Path, called: Collection[str] | None = None) -> None:
+        """The result depends on a file's content, or on its absence. `file` is the user's, not the copy.
+
+        For a Python module that was only imported, `called` names the functions in it that ran.
+        """
         path = self.tree.relative(file)
         is_installed = path.startswith("../") or "-packages/" in path or "node_modules/" in path
-        self.depend(Dependency("stamp", str(file)) if is_installed else Dependency("file", path))
+        dependency = Dependency("stamp", str(file)) if is_installed else Dependency("file", path)
+        if called is None or is_installed:
+            self.called.pop(path, None)
+        elif path in self.called or dependency not in self.seen:
+            self.called[path] = sorted({*called, *self.called.get(path, ())})
+        self.depend(dependency)
 
     def depend_on_files(self, folder: Path, pattern: str) -> bool:
         """The result depends on the set of files that match, and on their content. Returns whether any matches."""

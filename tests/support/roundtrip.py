@@ -174,7 +174,10 @@ def main():
     package = sys.modules["reader"] = types.ModuleType("reader")
     package.__path__ = [str(Path(__file__).parents[2] / "generator/sources/parser_reader")]
     del sys.path[0]
+    from reader.bytecode import Bytecode
     from reader.capture import capture
+    from reader.imports import Imports
+    from reader.watch import Watch
 
     def attempt(parser, words):
         try:
@@ -187,7 +190,7 @@ def main():
         os._exit(0)
 
     calls = json.load(sys.stdin)
-    capture(sys.argv[1], sys.argv[2], found, sys.exit)
+    capture(sys.argv[1], sys.argv[2], Imports(Watch(os.getcwd()), Bytecode(os.devnull, ""), False), found, sys.exit)
 
 
 if __name__ == "__main__":

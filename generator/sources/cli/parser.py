@@ -33,10 +33,11 @@ def read(source: CliSource, workspace: Workspace) -> Json:
     workspace.depend(Dependency("project"))
     here, elsewhere = running.side_by_side(lambda other: _ask(source, workspace, argv, other), (False, True))
     # What another program or a server told the parser is unknown, unless `inputs` declares it.
-    workspace.cacheable &= not here["watched"]["outside"] or source.execution.inputs is not None
-    for path in here["watched"]["paths"]:
-        workspace.cacheable &= not Path(path).is_relative_to(workspace.top() / ".git")
-        workspace.depend_on_file(workspace.real(path))
+    for watched in (here["watched"], elsewhere["watched"]):
+        workspace.cacheable &= not watched["outside"] or source.execution.inputs is not None
+        for path, called in watched["paths"].items():
+            workspace.cacheable &= not Path(path).is_relative_to(workspace.top() / ".git")
+            workspace.depend_on_file(workspace.real(path), called)
     for package, verbs in sorted(here["leftOut"].items()):
         text = f"the installed package {package} adds verbs that are left out: {', '.join(verbs)}"
         workspace.notices.append(workspace.message(text))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import marshal
-from importlib.machinery import SourceFileLoader
+from collections.abc import Callable
 from importlib.util import source_hash
 from types import CodeType
 from typing import Any
@@ -24,18 +24,15 @@ class Bytecode:
             checksum, body = stored.read(8), stored.read()
             if checksum == source_hash(self._stamp + body):  # the hash is keyed by Python's bytecode version
                 self._stored = marshal.loads(body)
-        base: Any = SourceFileLoader
-        compile_source = base.source_to_code
 
-        def compiling(loader: Any, source: Any, path: Any, *args: Any, **settings: Any) -> Any:
-            if settings or not (isinstance(source, bytes) and isinstance(path, str)):
-                return compile_source(loader, source, path, *args, **settings)
-            key = source_hash(source)
-            self._used[key] = self._stored.get(key) or marshal.dumps(compile_source(loader, source, path, *args))
-            # New code is loaded back too, since that may reorder a set, and the first run must equal the later ones.
-            return _from_file(marshal.loads(self._used[key]), path)
-
-        base.source_to_code = compiling
+    def code(self, source: bytes, path: str, rewrite: Callable[[bytes, str], Any] | None = None) -> CodeType:
+        """Returns a module's code. `rewrite` gives the syntax tree to compile in place of its source."""
+        key = source_hash(source) + bytes([bool(rewrite)])
+        self._used[key] = self._stored.get(key) or marshal.dumps(
+            compile(rewrite(source, path) if rewrite else source, path, "exec", dont_inherit=True)
+        )
+        # New code is loaded back too, since that may reorder a set, and the first run must equal the later ones.
+        return _from_file(marshal.loads(self._used[key]), path)
 
     def save(self) -> None:
         if self._used.keys() - self._stored.keys():

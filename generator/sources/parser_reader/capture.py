@@ -12,6 +12,7 @@ from importlib.machinery import SourceFileLoader
 from types import CoroutineType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
+from .imports import Imports
 from .parts import USE_COMMAND
 from .watch import has_effect
 
@@ -22,12 +23,16 @@ _REMEDY = f"point `parser` at the parser itself or at a function that returns it
 def capture(
     target: str,
     program: str,
+    imports: Imports,
     on_parser: Callable[[Any, dict[str, Any]], NoReturn],
     on_failure: Callable[[str], NoReturn],
 ) -> NoReturn:
     """Ends by calling `on_parser(parser, click_context_settings)` or `on_failure(cause)`."""
     module, _, attribute = target.partition(":")
     trap = _Trap(module.partition(".")[0], on_parser, on_failure)
+    imports.after_import = trap.watch_module
+    for imported in sys.modules.keys() & _CLICKS:
+        trap.watch_module(sys.modules[imported])
     sys.argv[:] = [program, "--help"]
     try:
         value: Any = importlib.import_module(module)
@@ -83,7 +88,6 @@ class _Trap:
         """This parser is taken if no help comes. It is never one that could be a pre-parser."""
         self._parsed = self._done = False
         self._trap_argparse()
-        self._trap_click()
         sys.addaudithook(self._guard)
 
     def accept(self, parser: Any, settings: dict[str, Any] | None = None) -> NoReturn:
@@ -158,27 +162,17 @@ class _Trap:
         base.print_help = lambda parser, *_, **__: self.accept(parser)
         argparse._HelpAction.__call__ = lambda _, parser, *__, **___: self.accept(parser)  # type: ignore[method-assign]
 
-    def _trap_click(self) -> None:
-        """Every way of running a click or typer command makes its context first."""
-        exec_module = SourceFileLoader.exec_module
+    def watch_module(self, module: ModuleType) -> None:
+        """Traps click once it is imported. Every way of running a click or typer command makes its context first."""
+        if module.__name__ not in _CLICKS:
+            return
+        base = next(cls for cls in module.Command.__mro__ if "make_context" in vars(cls))
+        make_context = base.make_context
 
-        def trap(core: ModuleType) -> None:
-            base = next(cls for cls in core.Command.__mro__ if "make_context" in vars(cls))
-            make_context = base.make_context
+        def making(command: Any, info_name: Any, args: Any, parent: Any = None, **extra: Any) -> Any:
+            if not self._done:
+                self.accept(command, extra)
+            return make_context(command, info_name, args, parent, **extra)
 
-            def making(command: Any, info_name: Any, args: Any, parent: Any = None, **extra: Any) -> Any:
-                if not self._done:
-                    self.accept(command, extra)
-                return make_context(command, info_name, args, parent, **extra)
-
-            base.make_context = making
-            base.context_class = core.Context  # click 7 lacks it
-
-        def executing(loader: SourceFileLoader, module: ModuleType) -> None:
-            exec_module(loader, module)
-            if module.__name__ in _CLICKS:
-                trap(module)
-
-        SourceFileLoader.exec_module = executing  # type: ignore[method-assign, assignment]
-        for name in sys.modules.keys() & _CLICKS:
-            trap(sys.modules[name])
+        base.make_context = making
+        base.context_class = module.Context  # click 7 lacks it

@@ -7,8 +7,6 @@ import builtins
 import datetime
 import re
 import time
-from importlib.machinery import SourceFileLoader
-from typing import Any
 
 # Every part of the date and of the time of day moves.
 _LATER = datetime.timedelta(days=400, hours=3, minutes=17, seconds=29)
@@ -22,27 +20,21 @@ def postpone() -> None:
     for name in ("localtime", "gmtime", "ctime"):
         real = getattr(time, name)
         setattr(time, name, lambda at=None, real=real: real(time.time() if at is None else at))
-    # datetime reads the clock in C, and a subclass in its place would break extension modules and tests of type.
-    # So the calls are wrapped instead, as the modules that make them are imported.
     setattr(builtins, _HOOK, lambda value: value + _LATER if isinstance(value, datetime.date) else value)
-    base: Any = SourceFileLoader
-    get_code, source_to_code = base.get_code, base.source_to_code
-
-    def compiling(loader: Any, source: Any, path: str, *args: Any, **settings: Any) -> Any:
-        if _reads_clock(source):
-            source = ast.fix_missing_locations(_Postponer().visit(ast.parse(source, path)))
-        return source_to_code(loader, source, path, *args, **settings)
-
-    def getting(loader: Any, name: str) -> Any:
-        """Such a module must neither come from a .pyc nor leave one behind."""
-        source = loader.get_data(loader.path)
-        return loader.source_to_code(source, loader.path) if _reads_clock(source) else get_code(loader, name)
-
-    base.get_code, base.source_to_code = getting, compiling
 
 
-def _reads_clock(source: object) -> bool:
-    return isinstance(source, bytes) and bool(re.search(rb"\.(now|utcnow|today)\(", source))
+def is_read(source: bytes) -> bool:
+    """Returns whether a module may ask datetime for the time."""
+    return re.search(rb"\.(now|utcnow|today)\(", source) is not None
+
+
+def postponed(source: bytes, path: str) -> ast.AST:
+    """Returns a module whose calls for the time give a later one.
+
+    datetime reads the clock in C, and a subclass in its place would break extension modules and tests of type.
+    """
+    tree: ast.AST = _Postponer().visit(ast.parse(source, path))
+    return ast.fix_missing_locations(tree)
 
 
 class _Postponer(ast.NodeTransformer):

@@ -19,7 +19,8 @@ real_path = os.path.realpath
 
 _NAME = "elsewhere"
 _HOST = "127.0.0.1"
-_withheld: set[str] = set()
+_ROOT = os.getcwd()
+_LINK = os.path.join(real_path(os.environ.get("HOME", "")), _NAME)
 asked_ids: set[str] = set()
 """The digits of each Id that the program was given."""
 copied_ids: set[int | str] = set()
@@ -89,18 +90,25 @@ def _mark_ids() -> None:
         setattr(Id, name, marking(getattr(int, name)))
 
 
+def unmoved(path: str) -> str:
+    """Returns the true path of a file that the program knows by its folder's other name."""
+    return _rebased(path, _LINK, _ROOT)
+
+
 def _move() -> None:
     """Gives the project's folder another name and place."""
-    root, link = os.getcwd(), os.path.join(real_path(os.environ["HOME"]), _NAME)
     getcwd = os.getcwd
 
     def moved(path: Any) -> Any:
-        inside = isinstance(path, str) and (path + os.sep).startswith(root + os.sep)
-        return link + path[len(root) :] if inside and not path.startswith(link) else path
+        return _rebased(path, _ROOT, _LINK) if isinstance(path, str) and not path.startswith(_LINK) else path
 
     with contextlib.suppress(OSError):  # Windows allows links to few users
-        os.symlink(root, link)
-        os.stat(link)  # Wine reports success without making one
+        os.symlink(_ROOT, _LINK)
+        os.stat(_LINK)  # Wine reports success without making one
         os.getcwd = lambda: moved(getcwd())
         os.path.realpath = lambda *args, **kwargs: moved(real_path(*args, **kwargs))
         sys.path[:] = [path if "-packages" in path else moved(path) for path in sys.path]
+
+
+def _rebased(path: str, old: str, new: str) -> str:
+    return new + path[len(old) :] if (path + os.sep).startswith(old + os.sep) else path

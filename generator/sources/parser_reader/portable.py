@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import inspect
 import math
@@ -11,46 +10,33 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import PurePath
-from types import CodeType
 from typing import Any
 
 from .machine import Id, asked_ids, copied_ids
 from .parts import ESCAPE, MASK
-from .watch import Watch
+from .vocabulary import PATH, WORD, Vocabulary
 
 _SECRET = r"(?i)token(?![a-z])|secret|passw|credential|api.?key"
 # Programs name these in their code too, so finding one there shows nothing.
 _PLATFORM = (
     r"(?i)(py|python)?3\.([89]|\d\d)(\.\d+)?|py3\d+|linux|darwin|win32|windows|posix|nt|x86_64|amd64|arm64|aarch64"
 )
-_WORD = r"[^\s()\[\]{}<>,;\"'`=]"
-_PATH = rf"(?<!{_WORD})(?:/[\w.-]+/|[A-Z]:[\\{os.altsep or ''}]){_WORD}*(?<![.:])"
 _VERSION = r"(?<![\d.])3\.(?:9|[12]\d)(?:\.\d+)?(?!\d)|(?<=py)3(?:9|[12]\d)(?!\d)"
 _NUMBER = r"(?<![\d.])\d+(?!\.?\d)"
-_MAX_DATA = 2**22
 
 
 class Portable:
-    def __init__(self, watch: Watch, inherited: list[str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, inherited: list[str]) -> None:
         """`inherited` holds the values that came from the user's environment."""
-        self._watch, self._inherited = watch, inherited
-        self._seen = (0, 0)
-        self._read: set[str] = set()
-        self._constants: set[str] = set()
-        self._words: set[str] = set()
-        self._paths: set[str] = set()
-        self._text = ""
-        constants = self._refreshed()._constants
-        self._private = {
-            value for value in inherited if len(value) > 2 and not any(value in constant for constant in constants)
-        }
+        self._vocabulary, self._inherited = vocabulary, inherited
+        self._private = {value for value in inherited if len(value) > 2 and not vocabulary.holds(value)}
         home = os.environ["HOME"]
         places = {home: "~", os.path.realpath(home): "~", os.getcwd(): "."}
-        self._in_place = rf"(?:{'|'.join(map(re.escape, (*places, sys.prefix)))}){_WORD}*"
+        self._in_place = rf"(?:{'|'.join(map(re.escape, (*places, sys.prefix)))}){WORD}*"
         places = {_slashed(place): name for place, name in places.items()}
         self._rewrites = [
             *((rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", MASK) for value in _longest_first(self._private)),
-            *([(f"{re.escape(_slashed(sys.prefix))}{_WORD}*", MASK)] if sys.prefix != sys.base_prefix else []),
+            *([(f"{re.escape(_slashed(sys.prefix))}{WORD}*", MASK)] if sys.prefix != sys.base_prefix else []),
             *((rf"(?<![\w.~-]){re.escape(place)}(?![\w-])", places[place]) for place in _longest_first(places)),
         ]
 
@@ -78,53 +64,32 @@ class Portable:
             text = re.sub(pattern, replacement, text)
         if isinstance(default := plain(default), str) and default and not self._is_written(name, default):
             text = re.sub(rf"(?<![\w/.~-]){re.escape(default)}(?![\w/-])", MASK, text)
-        if copied_ids and str(written) not in self._refreshed()._constants:
+        if copied_ids and str(written) not in self._vocabulary.constants:
             ids = set(map(str, copied_ids))
             if default not in copied_ids:  # then it is the authors' own number
                 ids.discard(str(default))
             text = re.sub(_NUMBER, lambda number: MASK if number[0] in ids else number[0], text)
-        text = re.sub(_PATH, lambda path: path[0] if path[0] in self._refreshed()._paths else MASK, text)
+        text = re.sub(PATH, lambda path: path[0] if path[0] in self._vocabulary.paths else MASK, text)
         text = re.sub(_VERSION, self._version, text)
         return inspect.cleandoc("\n".join(line.rstrip() for line in text.splitlines()))
 
     def _is_written(self, name: str, value: str) -> bool:
-        if value in self._refreshed()._constants:
+        if value in self._vocabulary.constants:
             return True
         if re.search(_SECRET, name) or value in os.environ.values() or any(part in value for part in self._private):
             return False
         if asked_ids.intersection(re.findall(_NUMBER, value)):
             return False
         if value.startswith("/") or os.path.isabs(value):
-            return value in self._paths
-        return self._words.issuperset(re.findall(r"[^\W_]+", value))
+            return value in self._vocabulary.paths
+        return self._vocabulary.words.issuperset(re.findall(r"[^\W_]+", value))
 
     def _version(self, match: re.Match[str]) -> str:
         """What could be the running Python's version stays only where the code spells it out."""
         start, end = match.span()
         around = (match.string[max(0, start - 8) : end], match.string[start : end + 8])
         phrases = {" ".join(phrase.split()) for phrase in around} - {match[0]}
-        return match[0] if any(phrase in self._refreshed()._text for phrase in phrases) else MASK
-
-    def _refreshed(self) -> Portable:
-        """Takes in what was loaded since the last look, since a lazy group imports its verbs one by one."""
-        watch = self._watch
-        if self._seen == (len(watch.code), len(watch.opened)):
-            return self
-        constants = _constants(watch.code[self._seen[0] :])
-        self._constants |= constants
-        homes = (os.getcwd() + os.sep, *(folder + os.sep for folder in sys.path if folder.endswith("-packages")))
-        for path in watch.opened - self._read:
-            self._read.add(path)
-            if path.startswith(homes) and not path.endswith((".py", ".pyc")) and "-info" not in path:
-                with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-                    constants.add(file.read(_MAX_DATA))
-        words = " ".join(constants).split()
-        self._text += " ".join(word for text in constants if "3" in text for word in text.split())
-        text = " ".join(set(words))
-        self._words.update(re.findall(r"[^\W_]+", text))
-        self._paths.update(re.findall(_PATH, text))
-        self._seen = len(watch.code), len(watch.opened)
-        return self
+        return match[0] if any(phrase in self._vocabulary.near_versions for phrase in phrases) else MASK
 
 
 def plain(value: Any) -> Any:
@@ -146,16 +111,3 @@ def _slashed(path: str) -> str:
 
 def _longest_first(texts: Iterable[str]) -> list[str]:
     return sorted(texts, key=len, reverse=True)
-
-
-def _constants(modules: list[CodeType]) -> set[str]:
-    strings: set[str] = set()
-    pending: list[Any] = list(modules)
-    while pending:
-        value = pending.pop()
-        for item in value.co_consts + value.co_names if isinstance(value, CodeType) else value:
-            if isinstance(item, str):
-                strings.add(item)
-            elif isinstance(item, (CodeType, tuple, frozenset)):
-                pending.append(item)
-    return strings

@@ -13,7 +13,9 @@ from . import from_argparse, from_click, machine
 from .bytecode import Bytecode
 from .capture import capture
 from .extensions import Extensions
+from .imports import Imports
 from .portable import Portable
+from .vocabulary import Vocabulary
 from .watch import Watch
 
 
@@ -22,13 +24,14 @@ def main() -> None:
     machine.pretend(request["other"])
     inherited = [os.environ[name] for name in request["inherited"]]
     bytecode = Bytecode(*request["bytecode"])
-    watch = Watch()
+    watch = Watch(os.environ["PLUGIN_GEN_TOP"])
+    imports = Imports(watch, bytecode, moves_clock=request["other"])
     extensions = Extensions(sys.argv[1], watch)
 
     def finish(answer: dict[str, Any]) -> NoReturn:
         try:
-            with open(request["answer"], "w", encoding="utf-8") as file:
-                json.dump({**answer, "watched": watch.report()}, file)
+            with watch.paused(), open(request["answer"], "w", encoding="utf-8") as file:
+                file.write(json.dumps({**answer, "watched": watch.report()}))
         except OSError as error:
             os.write(2, f"cannot write to {os.path.dirname(request['answer'])}: {error.strerror}".encode())
         bytecode.save()
@@ -42,11 +45,18 @@ def main() -> None:
     def found(parser: Any, settings: dict[str, Any]) -> NoReturn:
         with contextlib.suppress(Exception):  # the program may have closed or replaced it
             sys.stdout.flush()
-        portable = Portable(watch, inherited)
-        if isinstance(parser, argparse.ArgumentParser):
-            program = from_argparse.describe(parser, request["program"], portable, extensions)
-        else:
-            program = from_click.describe(parser, settings, request["program"], portable, extensions)
+
+        def describe(vocabulary: Vocabulary) -> dict[str, Any]:
+            portable = Portable(vocabulary, inherited)
+            extensions.left_out.clear()
+            if isinstance(parser, argparse.ArgumentParser):
+                return from_argparse.describe(parser, request["program"], portable, extensions)
+            return from_click.describe(parser, settings, request["program"], portable, extensions)
+
+        program = describe(before := Vocabulary(watch))
+        # A lazy group builds its verbs only when it is asked for them, so their words were not known at first.
+        if (after := Vocabulary(watch)).origin != before.origin:
+            program = describe(after)
         finish({"program": program, "leftOut": extensions.left_out})
 
-    capture(sys.argv[1], request["program"], found, failed)
+    capture(sys.argv[1], request["program"], imports, found, failed)

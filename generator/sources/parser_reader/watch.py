@@ -1,10 +1,13 @@
-"""Records the code and the files that the program loads while it builds its parser, and whether it looks further."""
+"""Records the code that the program runs and the files that it reads to build its parser, and if it looks further."""
 
 from __future__ import annotations
 
+import contextlib
+import cProfile
 import os
 import sys
-from importlib.machinery import SourceFileLoader
+import threading
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
@@ -38,34 +41,90 @@ def has_effect(event: str, args: tuple[Any, ...]) -> bool:
 
 
 class Watch:
-    def __init__(self) -> None:
+    def __init__(self, top: str) -> None:
+        """`top` is the folder that holds the project's own code."""
         self.code: list[CodeType] = []
-        """The modules that were imported, apart from the standard library's."""
+        """The modules that have run, apart from the standard library's."""
         self.opened: set[str] = set()
         self._loaded: set[str] = set()
+        self._importing = ""
         self._outside = False
+        self._own = (top + os.sep, *_SCRATCH)
+        # A profiler is by far the cheapest way to learn which functions are called.
+        self._profiler = cProfile.Profile(builtins=False, subcalls=False)
+        self._profiler.enable()
+        self._saw_every_call, self._is_paused = True, False
+        threading.setprofile(self._in_other_thread)
         sys.addaudithook(self._audit)
-        get_code = SourceFileLoader.get_code
 
-        def recording(loader: SourceFileLoader, name: str) -> CodeType | None:
-            code = get_code(loader, name)
-            if code and not _is_stdlib(loader.path):
-                self.code.append(code)
-                self._loaded.add(_absolute(loader.path))
-            return code
+    @contextlib.contextmanager
+    def importing(self, path: str) -> Iterator[None]:
+        """A module that is read only to be imported does not count as opened."""
+        self._loaded.add(path := _absolute(path))
+        self._importing = path
+        try:
+            yield
+        finally:
+            self._importing = ""
 
-        SourceFileLoader.get_code = recording  # type: ignore[method-assign, assignment]
+    def called(self) -> dict[str, set[str]]:
+        """Returns the names of the functions that have run, for each module of the project whose text went unread."""
+        with self.paused():
+            files = {code.co_filename for code in self.code if self._saw_every_call and self._is_own(code.co_filename)}
+            names: dict[str, set[str]] = {file: set() for file in files if _absolute(file) not in self.opened}
+            for code in (entry.code for entry in self._profiler.getstats()):
+                if isinstance(code, CodeType) and code.co_filename in names:
+                    names[code.co_filename].add(code.co_name)
+        return names
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Calls go unnoted in the block. Those that began before it, and have not returned, are noted now."""
+        was_paused, self._is_paused = self._is_paused, True
+        self._profiler.disable()
+        try:
+            yield
+        finally:
+            if self._saw_every_call and not was_paused:
+                self._profiler.enable()
+                self._is_paused = False
 
     def report(self) -> dict[str, Any]:
-        return {"paths": sorted(filter(_counts, self.opened | self._loaded)), "outside": self._outside}
+        called: dict[str, list[str]] = {}
+        for file, names in self.called().items():
+            called.setdefault(machine.unmoved(_absolute(file)), []).extend(names)
+        opened, loaded = ({*filter(_counts, map(machine.unmoved, paths))} for paths in (self.opened, self._loaded))
+        # Each path has the functions that were called in it, or None where all of the file counts.
+        paths = {path: called.get(path) for path in loaded} | dict.fromkeys(opened)
+        return {"paths": paths, "outside": self._outside}
+
+    def _in_other_thread(self, *_: object) -> None:
+        """The profiler follows only the thread that started it."""
+        self._saw_every_call = False
+        sys.setprofile(None)
+
+    def _is_own(self, path: str) -> bool:
+        return path.startswith(self._own) and "-packages" not in path
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and not args[2] & (os.O_WRONLY | os.O_TRUNC):
-            self.opened.add(_absolute(args[0]))
+        if event == "open":
+            if not args[2] & (os.O_WRONLY | os.O_TRUNC) and (path := _absolute(args[0])) != self._importing:
+                self.opened.add(path)
+        elif event == "exec":
+            if (
+                isinstance(code := args[0], CodeType)
+                and code.co_filename[:1] != "<"
+                and not is_stdlib(code.co_filename)
+            ):
+                self.code.append(code)
+                self._saw_every_call &= not (self._is_paused and self._is_own(code.co_filename))
+                self._loaded.add(_absolute(code.co_filename))
         elif event in ("os.listdir", "os.scandir"):
             self._loaded.add(_absolute(args[0] or "."))
         elif event == "import" and args[1]:  # an extension module
             self._loaded.add(_absolute(args[1]))
+        elif event == "sys.setprofile" and not self._is_paused:
+            self._saw_every_call = False
         elif event in _OUTSIDE or (event == "sqlite3.connect" and args[0] != ":memory:"):
             self._outside = True
 
@@ -75,7 +134,7 @@ def _absolute(path: Any) -> str:
     return os.path.abspath(os.fsdecode(path)) if isinstance(path, (str, bytes, os.PathLike)) else ""
 
 
-def _is_stdlib(path: str) -> bool:
+def is_stdlib(path: str) -> bool:
     return path.startswith(_STDLIB) and "-packages" not in path[len(_STDLIB) :]
 
 
@@ -83,4 +142,4 @@ def _counts(path: str) -> bool:
     """The interpreter stands for its library, and the process's own state is new on every run."""
     inside = path + os.sep
     passing = inside.startswith((*_SCRATCH, _OURS, "/proc/self/")) or "__pycache__" in path
-    return bool(path) and not (passing or _is_stdlib(inside))
+    return bool(path) and not (passing or is_stdlib(inside))

@@ -1,0 +1,65 @@
+"""Tells whether an edit to a Python file lies wholly in functions that a source never called, as most edits do."""
+
+import contextlib
+import dis
+import inspect
+import itertools
+import warnings
+from collections.abc import Callable, Collection
+from types import CodeType
+
+from generator.core.values import fingerprint
+from generator.sources.parser_reader import reach
+from generator.sources.workspace import Workspace
+
+
+def is_same(workspace: Workspace, path: str, state: str, called: Collection[str]) -> bool:
+    """Whether a file has the mode and the outline that it had in an earlier `state`."""
+    tree, real = workspace.tree, workspace.tree.resolve(path)
+    mode, _, earlier = state.partition(" ")
+
+    def outline(identity: str, read: Callable[[], bytes | None]) -> object:
+        return workspace.cache.remember(["outline", identity, called], lambda: _of_source(read(), called))
+
+    if tree.modes.get(real) != mode:
+        return False
+    old = outline(earlier, lambda: tree.repo.blob(earlier) if tree.repo else None)
+    new = outline(tree.identity(real), lambda: tree.read(real))
+    return old is not None and old == new
+
+
+def _of_source(source: bytes | None, called: Collection[str]) -> str | None:
+    """Returns the hash of a module's outline, or None if it cannot be compiled here."""
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        if source is not None:
+            return fingerprint(_outline(compile(source, "", "exec", dont_inherit=True, optimize=0), called))
+    return None
+
+
+def _outline(value: object, called: Collection[str]) -> object:
+    """Returns code without its line numbers, and of each function that was not called only what shows from outside."""
+    if isinstance(value, frozenset):
+        return sorted(map(ascii, value))
+    if not isinstance(value, CodeType):
+        return ascii(value)
+    code = value
+    starred = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred.bit_count()]
+    head = [code.co_name, code.co_flags, code.co_posonlyargcount, code.co_argcount, parameters, reach.docstring(code)]
+    if not reach.is_reached(code, called):
+        return head
+    body: list[object]
+    if "__firstlineno__" in code.co_names:  # from Python 3.13 on, a class stores the number of its first line
+        steps = itertools.pairwise(dis.get_instructions(code))
+        body = [(one.opname, _outline(one.argval, called)) for one, after in steps if after.argval != "__firstlineno__"]
+    else:
+        body = [code.co_code.hex(), *(_outline(constant, called) for constant in code.co_consts)]
+    return [
+        *head,
+        code.co_names,
+        code.co_varnames,
+        code.co_cellvars,
+        code.co_freevars,
+        code.co_exceptiontable.hex(),
+        body,
+    ]
