@@ -8,4 +8,4 @@ if __name__ == "__main__":
     sys.path[:] = [folder for folder in sys.path if folder != os.getcwd()]
     from generator.cli.main import main
 
-    sys.exit(main())
+    main()

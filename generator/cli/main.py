@@ -1,5 +1,7 @@
 """The command line: picks the verb, and is the one place where an error becomes a message and an exit code."""
 
+import atexit
+import contextlib
 import importlib
 import io
 import json
@@ -7,6 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from generator import __version__
 from generator.cli import output
@@ -16,12 +19,27 @@ from generator.core.resources import SPEC
 from generator.runtime.process import end_all
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    """Runs the command, and ends the process."""
+    # Freeing every module would take a tenth of a run. Registered first, this comes after all other tidying up.
+    code: int | None = None
+    atexit.register(lambda: code is None or os._exit(code))
+    code = _guarded(list(sys.argv[1:] if argv is None else argv))
+    sys.exit(code)
+
+
+def check() -> NoReturn:
+    """`plugin-check`."""
+    main(["check", *sys.argv[1:]])
+
+
+def _guarded(words: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Each system call of a thread that is starting a program waits this long for one that is reading an API.
+    sys.setswitchinterval(0.0002)
     try:
         code = _run(words)
         sys.stdout.flush()
@@ -44,11 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         end_all()
-
-
-def check() -> int:
-    """`plugin-check`."""
-    return main(["check", *sys.argv[1:]])
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
 
 
 def _run(words: list[str]) -> int:

@@ -1,7 +1,7 @@
 """Wires a plugin to its targets: manifests, hooks, servers, compiled skills and the runtime. Writes nothing."""
 
-import ast
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -153,7 +153,6 @@ def _runtime(entries: Sequence[str], templates: Templates) -> dict[str, str]:
             continue
         source = read_text(PACKAGE / path)
         files[path] = templates.render("runtime.py.j2", mark=mark(path)) + source
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                waiting += [node.module or "", *(alias.name for alias in node.names)]
+        for statement in re.findall(r"(?m)^ *from \.\w* import (?:\([^)]*|.*)", source):
+            waiting += re.findall(r"\w+", statement)
     return files

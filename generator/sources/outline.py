@@ -1,8 +1,6 @@
 """Tells whether an edit to a Python file lies wholly in functions that a source never called, as most edits do."""
 
 import contextlib
-import dis
-import inspect
 import itertools
 import warnings
 from collections.abc import Callable, Collection
@@ -43,13 +41,15 @@ def _outline(value: object, called: Collection[str]) -> object:
     if not isinstance(value, CodeType):
         return ascii(value)
     code = value
-    starred = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    starred = code.co_flags & 0b1100  # the flags of *args and **kwargs
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred.bit_count()]
     head = [code.co_name, code.co_flags, code.co_posonlyargcount, code.co_argcount, parameters, reach.docstring(code)]
     if not reach.is_reached(code, called):
         return head
     body: list[object]
     if "__firstlineno__" in code.co_names:  # from Python 3.13 on, a class stores the number of its first line
+        import dis
+
         steps = itertools.pairwise(dis.get_instructions(code))
         body = [(one.opname, _outline(one.argval, called)) for one, after in steps if after.argval != "__firstlineno__"]
     else:

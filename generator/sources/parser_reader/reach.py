@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
+import sys
 from collections.abc import Collection
 from types import CodeType
+
+# Before Python 3.14, a function without a docstring has None as its first constant, so no flag is needed.
+_HAS_DOCSTRING = 0x4000000 if sys.version_info >= (3, 14) else -1
 
 
 def is_reached(code: CodeType, called: Collection[str]) -> bool:
@@ -16,4 +19,4 @@ def is_reached(code: CodeType, called: Collection[str]) -> bool:
 def docstring(code: CodeType) -> str:
     """Returns a function's docstring, which a parser can read without calling it."""
     first = code.co_consts[0] if code.co_consts else None
-    return first if isinstance(first, str) and code.co_flags & getattr(inspect, "CO_HAS_DOCSTRING", -1) else ""
+    return first if isinstance(first, str) and code.co_flags & _HAS_DOCSTRING else ""
