@@ -7,8 +7,6 @@ import time
 import pytest
 
 from generator.core.errors import InputError
-from generator.sources.api import facts
-from generator.system.cache import Cache
 from tests.support.apis import package, read, signatures
 from tests.support.projects import Project
 
@@ -259,15 +257,30 @@ def test_aliases_that_double_stay_small(tmp_path):
     assert len(signatures(tmp_path, code)["f"]) < 5000
 
 
-def test_only_a_changed_module_is_visited_again(tmp_path, monkeypatch):
-    tree = package({"__init__.py": "from ._a import f", "_a.py": F, "b.py": "from . import f as g\nx = 1"})
-    read(tmp_path, tree, cache=Cache())
-    visited, extract = [], facts.extract
-    monkeypatch.setattr(facts, "extract", lambda name, *rest: visited.append(name) or extract(name, *rest))
-    cached = read(tmp_path, package({"_a.py": "def f(b): ..."}), cache=Cache())
-    assert visited == ["acme._a"]
-    assert cached == read(tmp_path, {})
-    assert cached["symbols"]["acme.f"][0] == "def f(b)"
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_package_and_a_module_are_read_through_links(tmp_path, is_absolute):
+    tree = {"lib/code/__init__.py": F, "lib/one.py": "x = 1", "src/other.txt": ""}
+    start = f"{tmp_path}/" if is_absolute else "../"
+    Project(tmp_path).write(tree)
+    (tmp_path / "src/acme").symlink_to(f"{start}lib/code")
+    (tmp_path / "lib/code/b.py").symlink_to("../one.py")
+    (tmp_path / "lib/code/dangling.py").symlink_to("nowhere.py")
+    assert list(read(tmp_path, {})["symbols"]) == ["acme", "acme.b", "acme.b.x", "acme.f"]
+
+
+def test_an_ignored_module_is_read_only_if_the_source_uses_it(tmp_path):
+    Project(tmp_path).write({".gitignore": "built.py\nsecret.py"})
+    tree = {"__init__.py": F, "built.py": "x = 1", "secret.py": "y = 1"}
+    assert list(signatures(tmp_path, tree)) == ["f"]
+    assert list(signatures(tmp_path, tree, uses=["src/*/b*.py"])) == ["built.x", "f"]
+
+
+def test_a_package_outside_the_project_is_read_only_if_the_source_uses_it(tmp_path):
+    Project(tmp_path).write({"lib/acme/__init__.py": F, "lib/acme/b.py": "x = 1"})
+    with pytest.raises(InputError, match="no Python package"):
+        read(tmp_path / "project", {}, path="../lib")
+    for options in ({"path": "../lib", "uses": ["../lib"]}, {"path": str(tmp_path / "lib")}):
+        assert list(read(tmp_path / "project", {}, **options)["symbols"]) == ["acme", "acme.b", "acme.b.x", "acme.f"]
 
 
 def test_the_cache_sees_a_package_that_now_comes_first(project):

@@ -21,9 +21,10 @@ def read(source: ApiSource, workspace: Workspace) -> Json:
 
         return report.read(source, workspace)
 
-    from generator.sources.api import link, modules
+    from generator.sources.api import link
+    from generator.sources.api.package import Package
 
-    package = modules.Package(source, workspace)
+    package = Package(source, workspace)
     try:
         linked = link.link(package)
     except RecursionError:

@@ -27,14 +27,10 @@ class Classes:
     def __init__(self, names: Names, homes: Homes) -> None:
         self._names = names
         self._homes = homes
-        self._shapes: dict[tuple[str, str], Shape | None] = {}
 
     def shape(self, target: Target) -> Shape | None:
         """Return what a class offers, or None while it is being looked up as its own ancestor."""
-        if target.key not in self._shapes:
-            self._shapes[target.key] = None
-            self._shapes[target.key] = self._shape(target)
-        return self._shapes[target.key]
+        return self._names.package.trace.shared(("shape", target.path), None, self._shape, target)
 
     def _shape(self, target: Target) -> Shape:
         assert target.fact
@@ -48,14 +44,14 @@ class Classes:
             base = self._names.resolve(path) if (path := leading_path(written)) else None
             shape = self.shape(base) if base and base.fact and base.fact["kind"] == "class" else None
             if not (base and shape):
-                ancestors.add(external_name(f"{base.module}:{base.name}") if base else str(written))
+                ancestors.add(external_name(base.path) if base else str(written))
                 bases.insert(0, written)
                 continue
             order[1:1] = shape.order
             ancestors |= shape.ancestors
             fields |= shape.fields
             inherited |= shape.inherited
-            if (base.module, base.name.partition(".")[0]) in self._homes:
+            if self._homes(f"{base.module}:{base.name.partition('.')[0]}"):
                 bases.insert(0, written)
                 inherited |= shape.shown
             else:
@@ -65,7 +61,7 @@ class Classes:
                 ]
                 shown |= shape.shown
         # Keeping the last of each repeat gives Python's order for all but contrived hierarchies.
-        order = list({ancestor.key: ancestor for ancestor in reversed(order)}.values())[::-1]
+        order = list({ancestor.path: ancestor for ancestor in reversed(order)}.values())[::-1]
         if shown and len(target.fact["bases"]) > 1:
             nearest: dict[str, Fact] = {}
             for ancestor in reversed(order[1:]):

@@ -1,12 +1,10 @@
-"""Turns one module's source into facts, knowing nothing of any other module."""
+"""Turns one module's outline into facts, knowing nothing of any other module."""
 
 import ast
 import builtins
 import inspect
 import re
-import threading
 import typing
-import warnings
 from collections.abc import Sequence
 
 from generator.sources.api import bindings, signatures
@@ -17,29 +15,23 @@ from generator.sources.api.expressions import Writer
 from generator.sources.api.form import Fact, Facts, is_annotated, layout, short_hash
 from generator.sources.api.listing import Listing, implicit_exports
 
-# Sources are read side by side, and `catch_warnings` restores the filters only if its uses do not overlap.
-_WARNING_FILTERS = threading.Lock()
 _CLI_FRAMEWORK = re.compile(r"(rich_|async)?(click|typer|cloup)\b")
 
 
-def extract(module: str, source: bytes, is_package: bool, is_stub: bool) -> Facts:
-    """Return the facts of one file. Source that does not parse raises what `ast.parse` raises."""
+def extract(module: str, tree: ast.Module, is_package: bool, is_stub: bool) -> Facts:
+    """Return the facts of one file, given its outline."""
     package = module if is_package else module.rpartition(".")[0]
-    with _WARNING_FILTERS, warnings.catch_warnings():
-        # A warning about the project's code, such as an invalid escape, is not ours to give.
-        warnings.filterwarnings("ignore", module="<module>")
-        tree = ast.parse(source, "<module>")
-        body = list(bindings.statements(tree.body))
-        bound = list(bindings.made_by(body, package, in_class=False))
-        stars = [b.bound.path.removesuffix(":*") for b in bound if b.name == "*" and isinstance(b.bound, Import)]
-        defined = {b.name for b in bound if b.bound and not isinstance(b.bound, Import)}
-        imports = {b.name: b.bound.path for b in reversed(bound) if isinstance(b.bound, Import)}
-        if "typing" in stars:
-            imports = {name: f"typing:{name}" for name in typing.__all__ if name not in defined} | imports
-        scope = {name: f"builtins:{name}" for name in vars(builtins) if name not in defined}
-        # An import that has a fallback in the module is left for linking to choose, unless typing supplies it.
-        scope |= {name: path for name, path in imports.items() if name not in defined or path.startswith("typing")}
-        names = _Reader(module, package).names([b for b in bound if b.name != "*"], scope, owner="")
+    body = list(bindings.statements(tree.body))
+    bound = list(bindings.made_by(body, package, in_class=False))
+    stars = [b.bound.path.removesuffix(":*") for b in bound if b.name == "*" and isinstance(b.bound, Import)]
+    defined = {b.name for b in bound if b.bound and not isinstance(b.bound, Import)}
+    imports = {b.name: b.bound.path for b in reversed(bound) if isinstance(b.bound, Import)}
+    if "typing" in stars:
+        imports = {name: f"typing:{name}" for name in typing.__all__ if name not in defined} | imports
+    scope = {name: f"builtins:{name}" for name in vars(builtins) if name not in defined}
+    # An import that has a fallback in the module is left for linking to choose, unless typing supplies it.
+    scope |= {name: path for name, path in imports.items() if name not in defined or path.startswith("typing")}
+    names = _Reader(module, package).names([b for b in bound if b.name != "*"], scope, owner="")
     listing = Listing(body, package, imports)
     public, promised = implicit_exports(module, names, is_package, is_stub)
     return {

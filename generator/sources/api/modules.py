@@ -1,78 +1,59 @@
-"""Gives each module's facts, from the last run where its content is the same."""
+"""Gives one file's facts. It is parsed only if its content is new, and they are extracted only if its outline is."""
 
-import fnmatch
-import re
-from collections.abc import Callable, Sequence
+import ast
+import threading
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from generator.config import ApiSource
+from generator.core.documents import MAX_BYTES
 from generator.core.errors import InputError
 from generator.core.values import sha256
-from generator.sources.api import locate
+from generator.sources.api import outline
+from generator.sources.api.folders import File
 from generator.sources.api.form import Facts
-from generator.sources.workspace import Workspace
-from generator.system.files import read_bytes
+from generator.system.cache import Cache
 
-_FEW_FILES = 60_000  # bytes
-
-
-def _matcher(patterns: Sequence[str]) -> Callable[[str], object]:
-    """A pattern also covers what is inside whatever it matches."""
-    either = "|".join(fnmatch.translate(one + tail) for one in patterns for tail in ("", ".*"))
-    return re.compile(either).match if either else lambda name: None
+# Sources are read side by side, and `catch_warnings` restores the filters only if its uses do not overlap.
+_WARNING_FILTERS = threading.Lock()
 
 
-class Package:
-    def __init__(self, source: ApiSource, workspace: Workspace) -> None:
-        self.name = source.name
-        self._workspace = workspace
-        self._roots, self.files = locate.find(source, workspace)
-        self._folders = {name[:end] for name in self.files for end, letter in enumerate(name) if letter == "."}
-        self._loaded: dict[str, list[Facts] | None] = {}
-        self._key = ["api facts", str(workspace.real_root), source.name]
-        self._earlier: dict[str, Any] = workspace.cache.load(self._key) or {}
-        self._kept: dict[str, Any] = {}
-        self._parsed = 0
-        self.hides_module = _matcher(source.exclude)
-        # `acme.*` would leave nothing, so it keeps what `acme` itself exports.
-        self.hides_symbol = _matcher([pattern for pattern in source.exclude if pattern != f"{self.name}.*"])
+class ModuleFile:
+    """A module's source or its stub. One that cannot be read is an error at once, whether or not it is needed."""
 
-    def save(self) -> None:
-        # Visiting a few changed files again costs less than writing all of the facts.
-        if self._parsed > _FEW_FILES or (self._parsed and not self._earlier):
-            self._workspace.cache.store(self._key, self._kept)
+    def __init__(self, module: str, file: File, cache: Cache, known: Mapping[str, str]) -> None:
+        """`known` has the `outline` of files that an earlier run read, by their `content`."""
+        self._module, self._file, self._cache = module, file, cache
+        self._is_package = file.path.endswith(("/__init__.py", "/__init__.pyi"))
+        self._is_stub = file.path.endswith("i")
+        self._facts: Facts | None = None
+        self.content = self._digest(file.identity().encode())
+        self.outline = known.get(self.content, "")
+        """A hash of all that the facts depend on."""
+        if not self.outline:
+            self.outline, self._facts = self._read()
 
-    def layers(self, module: str) -> list[Facts] | None:
-        """The facts of a module's stub and source; none for a folder without `__init__`; None if it is not there."""
-        if module not in self._loaded:
-            if f"{module}.".startswith(f"{self.name}."):
-                paths, folder = self.files.get(module, []), module in self._folders
-            else:  # a package beside ours, which may hold what ours exports
-                paths = next(
-                    filter(None, (locate.own_files(root, module, self._workspace) for root in self._roots)), []
-                )
-                folder = module in self._folders
-            self._loaded[module] = [self._facts(module, path) for path in paths] if paths or folder else None
-        return self._loaded[module]
+    @property
+    def facts(self) -> Facts:
+        self._facts = self._facts or self._cache.load(["api facts", self.outline]) or self._read()[1]
+        return self._facts
 
-    def _facts(self, module: str, path: str) -> Facts:
-        is_package, is_stub = path.endswith(("/__init__.py", "/__init__.pyi")), path.endswith("i")
-        key = f"{module} {is_package:d}{is_stub:d}"
-        entry = self._earlier.get(key)
-        source = read_bytes(Path(path))
-        if not (entry and entry[0] == sha256(source)):
-            entry = sha256(source), self._extract(module, source, path, is_package, is_stub)
-        self._kept[key] = entry
-        facts: Facts = entry[1]
-        return facts
+    def _digest(self, data: bytes) -> str:
+        return sha256(f"{self._module} {self._is_package} {self._is_stub} ".encode() + data)[7:31]
 
-    def _extract(self, module: str, source: bytes, path: str, is_package: bool, is_stub: bool) -> Facts:
-        from generator.sources.api import facts
-
-        self._parsed += len(source)
+    def _read(self) -> tuple[str, Facts]:
+        """Return the hash of the outline, and the facts."""
+        source = self._file.read()
+        if len(source) > MAX_BYTES:
+            raise InputError.at(Path(self._file.path), f"larger than the limit of {MAX_BYTES >> 20} MiB; split it")
         try:
-            return facts.extract(module, source, is_package, is_stub)
+            with _WARNING_FILTERS, warnings.catch_warnings():
+                # A warning about the project's code, such as an invalid escape, is not ours to give.
+                warnings.filterwarnings("ignore", module="<module>")
+                tree = outline.parse(source)
+                text = outline.text(tree) if self._cache.enabled else None
+                digest = self._digest(text) if text else self.content
+                return digest, self._cache.remember(["api facts", digest], lambda: self._extract(tree))
         except SyntaxError as error:
             line = error.lineno or source.count(b"\n", 0, max(source.find(b"\0"), 0)) + 1
             cause = f"line {line}: {error.msg}; correct it, or run plugin-gen on a Python that knows this syntax"
@@ -80,4 +61,9 @@ class Package:
             cause = f"{error}; correct it"
         except (RecursionError, MemoryError):
             cause = "an expression is nested too deeply to read; flatten it"
-        raise InputError.at(self._workspace.real(path, only_python=True), cause)
+        raise InputError.at(Path(self._file.path), cause)
+
+    def _extract(self, tree: ast.Module) -> Facts:
+        from generator.sources.api import facts
+
+        return facts.extract(self._module, tree, self._is_package, self._is_stub)

@@ -2,14 +2,15 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import NamedTuple
 
 from generator.sources.api.code import STANDARD, leading_path, sort_key
 from generator.sources.api.form import Fact, Facts, Signature, is_annotated
-from generator.sources.api.modules import Package
+from generator.sources.api.package import Package
 
-Homes = dict[tuple[str, str], str]
-"""The public name under which each definition is described, by its module and name."""
+Homes = Callable[[str], str]
+"""Gives the public name under which the definition at "module:name" is described, or "" if it has none."""
 
 
 class Target(NamedTuple):
@@ -20,8 +21,8 @@ class Target(NamedTuple):
     fact: Fact | None = None
 
     @property
-    def key(self) -> tuple[str, str]:
-        return self.module, self.name
+    def path(self) -> str:
+        return f"{self.module}:{self.name}"
 
 
 class Names:
@@ -30,8 +31,8 @@ class Names:
         self._top = package.name.partition(".")[0]
         self._own_packages = {self._top}
         self._may_add_packages = True
-        self._members: dict[tuple[str, str], Target | None] = {}
-        self._exports: dict[str, set[str]] = {}
+        self._trace = package.trace
+        self._is_own_package = package.trace.question("own", self._adopt)
 
     def stop_adding_packages(self) -> None:
         """Read no further package once the exports are known, since what else is installed must not matter."""
@@ -40,8 +41,11 @@ class Names:
     def is_ours(self, module: str) -> bool:
         """Return whether a module is in the package, or in one beside it that the package exports from."""
         top = module.partition(".")[0]
-        is_candidate = self._may_add_packages and top not in self._own_packages and top not in STANDARD
-        if is_candidate and self.package.layers(top):
+        return top == self._top or (top not in STANDARD and self._is_own_package(top))
+
+    def _adopt(self, top: str) -> bool:
+        """Take in a package that is beside ours, while that is allowed, and return whether it has been taken in."""
+        if self._may_add_packages and top not in self._own_packages and self.package.layers(top):
             self._own_packages.add(top)
         return top in self._own_packages
 
@@ -59,41 +63,38 @@ class Names:
 
     def member(self, module: str, name: str) -> Target | None:
         """Return what a name in a module stands for, or None if the module has no such name."""
-        key = module, name
-        if key not in self._members:
-            self._members[key] = None
-            self._members[key] = self._look_up(module, name)
+        target = self._trace.shared(("member", module, name), None, self._look_up, module, name)
         # A circular import finds only a submodule, which is how `from . import sub` works.
-        return self._members[key] or self._submodule(module, name)
+        return target or self._submodule(module, name)
 
     def exports(self, module: str) -> set[str]:
-        if module not in self._exports:
-            self._exports[module] = set()
-            layers = self._layers(module)
-            listed = self._listed(module)
-            names = set(listed or ()) - {"?"}
-            if listed is None or "?" in listed:
-                lazy = any(layer["lazy"] is not None for layer in layers)
-                for layer in layers:
-                    names.update(layer["public"], layer["promised"] if lazy else ())
-                    offered = itertools.chain(layer["lazy"] or (), *map(self.exports, layer["stars"]))
-                    names.update(name for name in offered if name[0] != "_")
-            self._exports[module] = names
-        return self._exports[module]
+        return self._trace.shared(("exports", module), set(), self._exports, module)
+
+    def _exports(self, module: str) -> set[str]:
+        layers = self._layers(module)
+        listed = self._listed(module)
+        names = set(listed or ()) - {"?"}
+        if listed is None or "?" in listed:
+            lazy = any(layer["lazy"] is not None for layer in layers)
+            for layer in layers:
+                names.update(layer["public"], layer["promised"] if lazy else ())
+                offered = itertools.chain(layer["lazy"] or (), *map(self.exports, layer["stars"]))
+                names.update(name for name in offered if name[0] != "_")
+        return names
 
     def _layers(self, module: str) -> list[Facts]:
         return (self.is_ours(module) and self.package.layers(module)) or []
 
     def _submodule(self, module: str, name: str) -> Target | None:
         path = f"{module}.{name}"
-        return Target(path, "") if self.is_ours(module) and self.package.layers(path) is not None else None
+        return Target(path, "") if self.is_ours(module) and self.package.state(path) else None
 
     def _look_up(self, module: str, name: str) -> Target | None:
         layers = self._layers(module)
         targets = [
             self._first_readable(module, name, layer["names"][name]) for layer in layers if name in layer["names"]
         ]
-        if len(targets) == 2 and targets[0].key == (module, name) and targets[0].fact and targets[1].fact:
+        if len(targets) == 2 and targets[0][:2] == (module, name) and targets[0].fact and targets[1].fact:
             return Target(module, name, _merge_stub(targets[0].fact, targets[1].fact))
         if targets:
             return targets[0]
@@ -105,8 +106,9 @@ class Names:
                     return target
             for origin in (layer["lazy"] or {}).get(name, ()):
                 path = module + origin if origin[0] == ":" else origin
-                is_ours = path.replace(":", ".").partition(".")[0] in self._own_packages
-                if is_ours and (target := self.resolve(path)).fact:
+                if (top := path.replace(":", ".").partition(".")[0]) != self._top:
+                    self._trace.never_skip()  # it matters which packages have been taken in so far
+                if top in self._own_packages and (target := self.resolve(path)).fact:
                     return target
         lazy = any(layer["lazy"] is not None for layer in layers)
         return self._only_definition(module, name) if lazy and name in self.exports(module) else None
@@ -132,6 +134,7 @@ class Names:
         """Guess where a lazy name comes from when the code does not say: the one module below that defines it."""
         if self._submodule(module, name):
             return None
+        self._trace.never_skip()  # any module may have a definition
         below = [other for other in self._definers.get(name, ()) if other.startswith(f"{module}.")]
         return self.member(below[0], name) if len(below) == 1 else None
 
@@ -155,7 +158,7 @@ class Names:
                 names[item] = None
             else:
                 owner, _, attribute = item.replace(":", ".").rpartition(".")
-                if self.package.layers(owner) is None:
+                if not self.package.state(owner):
                     owner = self.resolve(item.removesuffix(".__all__")).module
                 other = self._listed(owner, depth + 1) if attribute == "__all__" and depth < 8 else None
                 names |= dict.fromkeys(["?"] if other is None else other)

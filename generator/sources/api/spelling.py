@@ -4,7 +4,7 @@ import re
 
 from generator.sources.api.code import Code, external_name, split_outside_brackets, union_text
 from generator.sources.api.form import Fact, short_hash
-from generator.sources.api.names import Homes, Names, Target
+from generator.sources.api.names import Homes, Names
 
 UNEXPORTED = "_"
 """The made-up module of the types that signatures mention and that no public module exports."""
@@ -18,8 +18,9 @@ class Spelling:
     def __init__(self, names: Names, homes: Homes) -> None:
         self._names = names
         self._homes = homes
-        self.unexported: dict[tuple[str, str], tuple[str, Target]] = {}  # those mentioned so far, with their homes
-        self._spelt: dict[tuple[str, str, str], str] = {}
+        self._trace = names.package.trace
+        self.unexported: dict[str, str] = {}  # the homes of those mentioned so far, by their paths
+        self._unexported_home = self._trace.question("unexported", self._claim_home)
 
     def text(self, code: Code, page: str = "") -> str:
         """Return the text that the contract stores or, given a module, the text to show in that module's section."""
@@ -38,47 +39,45 @@ class Spelling:
                 text += union_text(one for member in members for one in split_outside_brackets(member, " | "))
             else:
                 key = part["kind"], part["path"], page
-                if key not in self._spelt:
-                    self._spelt[key] = "..."  # what a recursive private alias says of itself
-                    self._spelt[key] = self._reference(*key)
-                previous = self._spelt[key]
+                # A recursive private alias says "..." of itself.
+                previous = self._trace.shared(key, "...", self._reference, *key)
         return text + previous
 
     def _reference(self, kind: str, path: str, page: str) -> str:
         target = self._names.resolve(path)
         outermost, dot, member = target.name.partition(".")
-        home = self._homes.get((target.module, outermost))
+        home = self._homes(f"{target.module}:{outermost}")
         fact = target.fact
         if fact and fact["kind"] == "typevar":
             name, limits = target.name.rpartition(".")[2].lstrip("_"), self.text(fact["value"], page)
             return f"{name}({limits})" if limits else name
-        if _VERSION.fullmatch(f"{target.module}:{target.name}"):
+        if _VERSION.fullmatch(target.path):
             return target.name
         if fact and "value" in fact and _is_inlined(fact, member, bool(home)):
             if len(value := self.text(fact["value"])) <= _LONGEST_INLINED:
                 return self.text(fact["value"], page)
             if fact["kind"] != "type" or dot:
                 return f"_{short_hash(value)}"
-            home = self._unexported_home(target)
+            home = self._unexported_home(target.path)
         if not home:
             if not self._names.is_ours(target.module):
-                return external_name(f"{target.module}:{target.name}")
+                return external_name(target.path)
             owner = self._names.member(target.module, outermost) if outermost else None
             if not (owner and owner.fact):
                 return target.name or target.module  # from a wildcard import or a compiled module
             if owner.fact["kind"] != "class" or (kind == "value" and not dot):
                 return "..."
-            home = self._unexported_home(owner)
+            home = self._unexported_home(owner.path)
         module, _, name = home.rpartition(".")
         return (name if module == page else home) + dot + member
 
-    def _unexported_home(self, target: Target) -> str:
-        if target.key not in self.unexported:
-            home = f"{self._names.package.name}.{UNEXPORTED}.{target.name}"
-            while any(home == taken for taken, _ in self.unexported.values()):
+    def _claim_home(self, path: str) -> str:
+        if path not in self.unexported:
+            home = f"{self._names.package.name}.{UNEXPORTED}.{path.partition(':')[2]}"
+            while home in self.unexported.values():
                 home += "_"
-            self.unexported[target.key] = home, target
-        return self.unexported[target.key][0]
+            self.unexported[path] = home
+        return self.unexported[path]
 
 
 def _is_inlined(fact: Fact, member: str, is_public: bool) -> bool:
