@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from generator.contract.changes import contract_in
+from generator.contract.changes import contract_in, symbols_in
 from generator.contract.model import Files
 from generator.core.values import Json
 from generator.mentions import commands, shell, symbols
@@ -99,8 +99,7 @@ class Vocabulary:
 
     @functools.cached_property
     def _symbols(self) -> Json:
-        paths = {package: entry["symbols"] for package, entry in self._contract["api"].items()}
-        return {package: json.loads(self._files(path) or b"")["symbols"] for package, path in paths.items()}
+        return {package: symbols_in(self._files(entry["symbols"])) for package, entry in self._contract["api"].items()}
 
     @functools.cached_property
     def _packages(self) -> dict[str, symbols.Checker]:

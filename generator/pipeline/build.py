@@ -106,7 +106,7 @@ class _Builder:
     def templates(self) -> "Templates":
         from generator.render.templates import Templates
 
-        return Templates(self.inputs.templates)
+        return Templates(self.inputs.templates, self.cache)
 
     def results_key(self, readings: Sequence[Reading]) -> list[object]:
         return [(reading.source, reading.digest) for reading in readings]

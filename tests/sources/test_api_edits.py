@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from generator.config import source_from
+from generator.render.templates import Templates
+from generator.sources import api
 from generator.sources.api import facts, link
 from generator.sources.api import package as packages
 from generator.system.cache import Cache
@@ -149,6 +152,34 @@ def test_facts_that_the_cache_has_lost_are_extracted_again(tmp_path):
         entry.unlink()
     edit = package({"sub.py": START["sub.py"] + "\ny = 1"})
     assert read(tmp_path, edit, cache=cache) == read(tmp_path, {})
+
+
+def test_only_a_changed_section_is_rendered_again(tmp_path, monkeypatch):
+    def page(tree, cache):
+        (reference,) = api.references([(source_from("api", "acme", {}), read(tmp_path, package(tree)))], ())
+        return Templates(cache=cache).render(reference.template, plugin="acme", **reference.values())
+
+    page(START, Cache())
+    rendered, render = [], Templates.render
+
+    def recording(self, template, **values):
+        rendered.extend([values["section"]["name"]] if "section" in values else [])
+        return render(self, template, **values)
+
+    monkeypatch.setattr(Templates, "render", recording)
+    text = page({"apart.py": "x = y = 1"}, Cache())
+    assert rendered == ["acme.apart"]
+    assert text == page({}, None)
+
+
+def test_a_users_templates_see_every_section_and_take_effect_at_once(project):
+    project.write({"plugin-gen.toml": 'templates = "own"\n[api.acme]', "own/unused": "", **package(START)}).run("gen")
+    for word in ("one", "two"):
+        project.write({"own/api-section.md.j2": word + " {{ section.name }}"}).run("gen")
+        assert f"\n{word} acme.apart\n" in project.reference("acme.api.md")
+    whole = "{{ report.sections | length }} {{ report.sections[1].name }} {{ report.symbols['acme.f'][0] }}"
+    project.write({"own/api.md.j2": whole}).run("gen")
+    assert project.reference("acme.api.md").endswith("\n5 acme.apart def f(a)\n")
 
 
 def test_an_edit_to_a_body_imports_neither_griffe_nor_jinja_and_must_still_parse(project):

@@ -1,5 +1,6 @@
 """Reads small packages in this process, for the API's tests."""
 
+import json
 import textwrap
 
 from tests.support.projects import Project
@@ -15,7 +16,8 @@ def package(tree):
 def read(root, tree, name="acme", cache=None, python=None, **options):
     root.mkdir(exist_ok=True)
     Project(root).write(tree)
-    return result_of(root, "api", name, cache, python, **options)
+    result = result_of(root, "api", name, cache, python, **options)
+    return result | {"sections": [json.loads(section) for section in result.get("encoded_sections", ())]}
 
 
 def signatures(root, tree, **options):

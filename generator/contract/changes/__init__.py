@@ -1,5 +1,6 @@
 """What is structure in a contract, and how two contracts differ."""
 
+import functools
 import json
 from collections.abc import Iterator
 from typing import get_args
@@ -27,11 +28,18 @@ def signatures(symbols: Json) -> str:
     return sha256("\0".join([f"{name}\0{symbols[name][0]}" for name in sorted(symbols)]).encode())
 
 
+@functools.lru_cache(4)
+def symbols_in(data: bytes | None) -> Json:
+    """Returns the symbols in a file of contract.d. It may be large, so all that ask share one copy."""
+    symbols: Json = json.loads(data or b"")["symbols"]
+    return symbols
+
+
 def contract_in(files: Files) -> Json:
     data = files(CONTRACT)
     contract = {"cli": {}, "mcp": {}, "api": {}} if data is None else dict(json.loads(data))
     for entry in (entry for entry in contract["api"].values() if "hash" not in entry):  # as with `bump = "release"`
-        entry["hash"] = signatures(json.loads(files(entry["symbols"]) or b"")["symbols"])
+        entry["hash"] = signatures(symbols_in(files(entry["symbols"])))
     return contract
 
 
@@ -66,7 +74,7 @@ def _between(old: Files, new: Files) -> Iterator[Change]:
 def _symbols(old: bytes | None, new: bytes | None, old_hash: str) -> Iterator[Change]:
     from generator.contract.changes.api import compare
 
-    was, now = (json.loads(data or b"")["symbols"] for data in (old, new))
+    was, now = symbols_in(old), symbols_in(new)
     if signatures(was) != old_hash:
         raise ValueError("the list of symbols is not the contract's")
     yield from compare(was, now)

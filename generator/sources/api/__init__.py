@@ -15,7 +15,7 @@ from generator.sources.workspace import Workspace
 
 
 def read(source: ApiSource, workspace: Workspace) -> Json:
-    """`symbols` maps each public name to its signature and the hash of its text; `sections` is the page."""
+    """`symbols` maps each public name to its signature and the hash of its text; the rest is for the page."""
     if source.command:
         from generator.sources.api import report
 
@@ -34,10 +34,19 @@ def read(source: ApiSource, workspace: Workspace) -> Json:
     return linked
 
 
+class _Report(Json):
+    """A result as templates see it. A user's own may ask for the `sections`, which ours never needs all at once."""
+
+    def __missing__(self, key: str) -> object:
+        if key != "sections" or "encoded_sections" not in self:
+            raise KeyError(key)
+        return self.setdefault(key, [json.loads(section) for section in self["encoded_sections"]])
+
+
 def references(results: Sequence[tuple[ApiSource, Json]], tools: object) -> Iterator[Reference]:
     for source, result in results:
         if "files" not in result:
-            values = {"package": source.name, "report": result}
+            values = {"package": source.name, "report": _Report(result)}
             yield Reference(f"{source.name}.api", "api.md.j2", [source.name], values.copy, (32_000, 16_000))
 
 
@@ -59,7 +68,7 @@ def published(wanted: Json, bundle: Bundle) -> Json:
     """A result cannot be read back from its pages, so this one carries the files themselves."""
     is_page = re.compile(re.escape(wanted["report"].removesuffix(".md")) + r"(-.*|\.\d+)?\.md").fullmatch
     paths = [path for path in bundle.generated if path == wanted["symbols"] or is_page(path)]
-    signatures = wanted.get("hash") or changes.signatures(bundle.json(wanted["symbols"])["symbols"])
+    signatures = wanted.get("hash") or changes.signatures(changes.symbols_in(bundle.read(wanted["symbols"])))
     return {"hash": signatures, "files": {path: bundle.text(path) for path in paths}}
 
 

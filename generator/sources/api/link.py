@@ -17,7 +17,7 @@ _NO_DOC = ["", ""]
 
 
 def link(package: Package) -> Json:
-    """Return `symbols`, with each public name's signature and the hash of its text, and the page's `sections`."""
+    """Return `symbols`, with each public name's signature and the hash of its text, and the page's sections."""
     names = Names(package)
     modules = public_modules(names)
     names.stop_adding_packages()
@@ -45,7 +45,7 @@ def link(package: Package) -> Json:
     sections.append(section(f"{package.name}.{UNEXPORTED}", "", [], sorted(entries)))
     return {
         "symbols": dict(sorted(symbols.items())),
-        "sections": [s for s in sections if s["summary"] or s["imports"] or any(part["rows"] for part in s["parts"])],
+        "encoded_sections": list(filter(None, sections)),
         "fields": any(symbol[0].startswith("field ") for symbol in symbols.values()),
         "unlisted": sorted(unlisted.difference(symbols)),
     }

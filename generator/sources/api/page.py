@@ -1,5 +1,6 @@
 """Arranges definitions under headings, so that a long reference can be split into pages."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,15 +13,20 @@ _ROWS_IN_PART = 300
 _LONG_ENTRY = 25
 
 
-def section(module: str, summary: str, elsewhere: list[tuple[str, str]], entries: list[tuple[str, list[Row]]]) -> Json:
-    """Return a module's section. `elsewhere` has the home and the name of each export that another describes."""
+def section(module: str, summary: str, elsewhere: list[tuple[str, str]], entries: list[tuple[str, list[Row]]]) -> str:
+    """Return a module's section as JSON, or "" if it would be empty. Only one that has changed is ever decoded.
+
+    `elsewhere` has the home and the name of each export that another section describes.
+    """
+    if not (summary or elsewhere or any(rows for _, rows in entries)):
+        return ""
     imports: dict[str, list[str]] = {}
     for home, name in sorted(elsewhere):
         origin, _, real = home.rpartition(".")
         imports.setdefault(origin, []).append(name if real == name else f"{real} as {name}")
     summaries = {f"{module}.{name}": rows[0][2] for name, rows in entries if rows}
     titled = [part | {"summary": summaries.get(part["title"], "")} for part in parts(module, entries)]
-    return {"name": module, "summary": summary, "imports": imports, "parts": titled}
+    return json.dumps({"name": module, "summary": summary, "imports": imports, "parts": titled}, separators=(",", ":"))
 
 
 def parts(holder: str, entries: Sequence[tuple[str, Sequence[Any]]]) -> list[Json]:
