@@ -63,7 +63,7 @@ def plugin_json(plan: Plan, plugin: PluginPlan) -> Json:
         "previousVersion": plugin.previous,
         "digest": plugin.decision.record.digest,
         "files": [{"path": relative(file, root), "state": state} for file, state in _files(plan, plugin)],
-        "changes": [change._asdict() for change in plugin.decision.changes()] if plugin.stale else [],
+        "changes": [change._asdict() for change in plugin.changes],
         "faults": list(map(str, plugin.faults)),
         "notices": list(map(str, plugin.notices)),
     }
@@ -137,16 +137,12 @@ def _move(plugin: PluginPlan, plan: Plan) -> Iterator[Line]:
         why = "same content" if old.version == new.version else "the content is the same, but that number cannot stand"
     else:
         is_same = old.structure == new.structure and old.parts in (None, new.parts)
-        why = (
-            "text changed"
-            if is_same and all(c.impact == "text" for c in plugin.decision.changes())
-            else "structure changed"
-        )
+        is_text = is_same and all(change.impact == "text" for change in plugin.changes)
+        why = "text changed" if is_text else "structure changed"
     yield f"{title(plugin, plan)} {' -> '.join(dict.fromkeys([plugin.previous, new.version]))} ({why})", "bold"
-    changes = plugin.decision.changes()
     # The tools that follow the verbs would say each thing again.
-    own = [change for change in changes if not change.name.startswith(f"{plugin.content.built.server}/")]
-    reasons = _some([f"  {change.impact}: {described(change)}" for change in own or changes], MAX_REASONS)
+    own = [change for change in plugin.changes if not change.name.startswith(f"{plugin.content.built.server}/")]
+    reasons = _some([f"  {change.impact}: {described(change)}" for change in own or plugin.changes], MAX_REASONS)
     yield from ((line, STYLES.get(line.split(":")[0].strip(), "")) for line in reasons)
 
 

@@ -5,6 +5,7 @@ with every commit. `plugin-gen gen` always publishes what it reads: running it i
 """
 
 import contextlib
+import functools
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from generator.config import label
 from generator.contract.model import CONTRACT, Files
 from generator.core import globs
 from generator.core.errors import Failure, Message
-from generator.core.values import Json, fingerprint, table_at
+from generator.core.values import Json, fingerprint, sha256, table_at
 from generator.pipeline.comparison import Archive, files_of
 from generator.pipeline.content import Content, Run, assemble
 from generator.sources import dependencies, reading
@@ -33,11 +34,12 @@ _ADOPT = "To publish this machine's result, run `plugin-gen` and commit what it 
 def without_drift(run: Run, content: Content, archive: Archive, changed: Sequence[str]) -> Content:
     """The content, with what the plugin already says in place of whatever only this machine has changed."""
     published = files_of(content.scan)
-    differing = [one for one in content.readings if _summary(content.file, one) != _summary(published, one)]
+    planned, committed = _summaries(content.file), _summaries(published)
+    differing = [one for one in content.readings if planned(one) != committed(one)]
     kept = {}
     for one in differing:
         entry = table_at(_contract(published), one.source.kind).get(one.source.name)
-        if entry and _has_drifted(run, content, one, archive, changed):
+        if entry and _has_drifted(run, content, one, committed(one), archive, changed):
             with contextlib.suppress(LookupError, TypeError, AttributeError):  # the contract was edited by hand
                 if result := kind(one.source.kind).published(entry, content.scan.bundle):
                     kept[label(one.source)] = one._replace(digest=fingerprint(result), result=result.copy)
@@ -59,9 +61,10 @@ def without_drift(run: Run, content: Content, archive: Archive, changed: Sequenc
 
 def remember(run: Run, content: Content) -> None:
     """Note which files gave each new result here, as evidence that this machine agrees with it."""
+    summary = _summaries(content.file)
     for one in content.readings:
-        if not one.cached:
-            run.cache.store(_agreement(one, _summary(content.file, one)), _files_state(one))
+        if not one.cached and run.cache.enabled:
+            run.cache.store(_agreement(one, summary(one)), _files_state(one))
 
 
 def unsettled(run: Run, content: Content) -> Iterator[Message]:
@@ -86,9 +89,11 @@ def newer_generator(content: Content) -> str | None:
     return number if number != __version__ and version.is_above(number, [__version__]) else None
 
 
-def _has_drifted(run: Run, content: Content, one: Reading, archive: Archive, changed: Sequence[str]) -> bool:
+def _has_drifted(
+    run: Run, content: Content, one: Reading, published: str, archive: Archive, changed: Sequence[str]
+) -> bool:
     """Whether this machine gives the same result for the commit at which the published one was made."""
-    source, published = one.source, _summary(files_of(content.scan), one)
+    source = one.source
     if all(dependency.kind in ("file", "files") for dependency in one.dependencies) and one.cacheable:
         return False  # it reads the project's files and nothing else
     states = dependencies.States(run.code, ())
@@ -107,7 +112,7 @@ def _has_drifted(run: Run, content: Content, one: Reading, archive: Archive, cha
     ]
     commit = archive.repo.last_commit_to(generated)
     old = commit and archive.scan_at(content.scan, commit)
-    if not commit or not old or _summary(files_of(old), one) != published:
+    if not commit or not old or _summaries(files_of(old))(one) != published:
         return False
     tree = archive.documents(commit).tree
     with contextlib.suppress(Failure), Checkouts(run.project, tree, run.cache, old.written) as checkouts:
@@ -156,11 +161,16 @@ def _contract(files: Files) -> Json:
     return {}
 
 
-def _summary(files: Files, one: Reading) -> str:
-    """The hash of all that a plugin's files say about one source."""
-    entry = table_at(_contract(files), one.source.kind, one.source.name)
-    symbols = files(entry["symbols"]) if isinstance(entry.get("symbols"), str) else None
-    return fingerprint([entry, symbols and symbols.decode(errors="replace")])
+def _summaries(files: Files) -> Callable[[Reading], str]:
+    """Returns a function that gives the hash of all that a plugin's files say about one source."""
+    contract = functools.cache(lambda: _contract(files))
+
+    def summary(one: Reading) -> str:
+        entry = table_at(contract(), one.source.kind, one.source.name)
+        symbols = files(entry["symbols"]) if isinstance(entry.get("symbols"), str) else None
+        return fingerprint([entry, symbols and sha256(symbols)])
+
+    return summary
 
 
 def _agreement(one: Reading, summary: str) -> object:

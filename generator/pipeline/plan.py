@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from generator.bundle import manifest, statements
 from generator.bundle.statements import Document, Place, Setting
-from generator.contract.model import CONTRACT
+from generator.contract.model import CONTRACT, Change
 from generator.core.errors import InputError, Message
 from generator.core.marks import marked_as
 from generator.core.values import json_text
@@ -28,6 +28,8 @@ class PluginPlan(NamedTuple):
     """The values to put into authored files. The record's file comes last."""
     faults: Sequence[Message] = ()
     """Where authored text names what the code lacks. Only its author can repair that."""
+    changes: Sequence[Change] = ()
+    """Why it is stale, as far as that can be told."""
 
     @property
     def name(self) -> str:

@@ -75,11 +75,10 @@ def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: O
         decided = decision.until_release(run, content)
     planned = plan.for_plugin(run, content, decided, is_commit, options.checking)
     planned = planned._replace(faults=_faults(run, content, base))
-    if planned.stale:
-        decided.changes()  # while the old contract is still there
-    if planned.stale and not content.withheld:
-        return planned._replace(content=content._replace(notices=[*content.notices, *drift.unsettled(run, content)]))
-    return planned
+    if not planned.stale:
+        return planned
+    notices = [*content.notices, *(() if content.withheld else drift.unsettled(run, content))]
+    return planned._replace(content=content._replace(notices=notices), changes=decided.changes())
 
 
 def _faults(run: Run, content: Content, base: str | None) -> list[Message]:

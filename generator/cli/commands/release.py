@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
         title = f"{report.title(plugin, plan)} {' -> '.join(dict.fromkeys(versions))}"
         is_new = plugin.decision.before.digest is None
         first = [Change("additive", "plugin", plugin.name, "first release")]
-        sections.append(Section(title, first if is_new else plugin.decision.changes()))
+        sections.append(Section(title, first if is_new else plugin.changes))
     if args.markdown:
         print(change_report.markdown(plan.run, sections, ""), end="")
     elif sections:
