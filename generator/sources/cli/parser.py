@@ -37,7 +37,8 @@ def read(source: CliSource, workspace: Workspace) -> Json:
         workspace.cacheable &= not watched["outside"] or source.execution.inputs is not None
         for path, called in watched["paths"].items():
             workspace.cacheable &= not Path(path).is_relative_to(workspace.top() / ".git")
-            workspace.depend_on_file(workspace.real(path), called)
+            if Path(path) != workspace.root():  # every import lists it, and "project" covers its names
+                workspace.depend_on_file(workspace.real(path), called)
     for package, verbs in sorted(here["leftOut"].items()):
         text = f"the installed package {package} adds verbs that are left out: {', '.join(verbs)}"
         workspace.notices.append(workspace.message(text))
