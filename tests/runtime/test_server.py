@@ -297,6 +297,7 @@ def test_a_dash_for_a_verb_without_stdin_fails_only_if_the_program_reads_it(serv
     result = server.call("acme_sh", script="cat $2", file="-")
     assert result["isError"]
     assert "no standard input" in result["structuredContent"]["note"]
+    assert server.call("acme_sh", script="cat /dev/stdin", file="-")["isError"]
 
 
 def test_a_variable_stands_in_for_a_required_option_and_may_keep_a_flag_on(serve):

@@ -22,6 +22,13 @@ FLAGS = [
     ("cobra", "-o, --out file   Where", {"type": "string", "short": "o", "description": "Where"}),
     ("cobra", "--out strings   Where", {"multiple": True}),
     ("cobra", "--out int   How many (default 30)", {"type": "integer", "default": 30, "description": "How many"}),
+    ("cobra", "--out int   Threads to use (default 8)", {"default": None, "description": "Threads to use"}),
+    (
+        "unknown",
+        "--out N  run N jobs [default=6 here]",
+        {"default": None, "description": "run N jobs [default=… here]"},
+    ),
+    ("click", "--out TEXT  Workers  [default: 8; required]", {"default": None, "description": "Workers"}),
     ("cobra", '--out string[="x"]   Where', {"nargs": "?"}),
     ("cobra", "-v, --out count   Louder", {"type": "count"}),
     ("cobra", "--out string   State: {open|shut}", {"choices": ["open", "shut"]}),

@@ -6,6 +6,7 @@ import re
 from generator.core.values import Json
 from generator.sources.cli.help_reader.dialects import Dialect
 from generator.sources.cli.help_reader.layout import FLAG_START, Row
+from generator.sources.parser_reader.parts import MASK
 
 FLAG = r"--?(?:\[no-?\])?[\w?#@](?:[\w-]|[.:](?=\w))*"
 
@@ -21,6 +22,7 @@ _REPEATS = (
     r"(?i)multiple values allowed|(?<!not )(?:can|may) be (?:repeated|(?:\w+ ){1,2}(?:multiple times|more than once))"
     r"|\(repeatable\)|\buse (?:\S+ ){1,2}multiple times"
 )
+_PARALLEL = r"(?i)cpu|\b(?:cores?|processors?|processes|threads?|jobs|workers)\b|parallel|concurren|procs\b"
 _LIST = r"((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,5000})"
 _TAGS = {
     "choices": rf"\[(?:possible values|choices): {_LIST}\]|\(choices: ((?:\"[^\"]{{0,200}}\"(?:, )?)+)(?:\)|, )",
@@ -38,7 +40,7 @@ def read_option(row: Row, dialect: Dialect) -> tuple[str, Json] | None:
     flags, values, text = _spellings(head, text)
     if not flags:
         return None
-    tags, description = take_tags(row.text(text))
+    tags, description = take_tags(_without_processor_count(row.text(text), flags))
     flags += re.findall(FLAG, tags.get("aliases", ""))
     name, fields = named(flags, row.is_boxed or " / " in head)
     if head.endswith(":") and len(values) == 1 and values[0].startswith("="):  # kubectl shows the default instead
@@ -55,6 +57,15 @@ def read_option(row: Row, dialect: Dialect) -> tuple[str, Json] | None:
     if fields["type"] not in ("boolean", "count") and re.search(_REPEATS, description):
         fields |= {} if fields.get("nargs") in ("+", "*") else {"multiple": True}
     return name, with_tags(fields | {"description": description}, tags)
+
+
+def _without_processor_count(text: str, flags: list[str]) -> str:
+    """Many programs print this machine's number of processors as a default, and nothing shows which of them do."""
+    if not re.search(_PARALLEL, f"{' '.join(flags)} {text}"):
+        return text
+    text = re.sub(r"""(?i) ?[(\[]default:? ['"]?\d+['"]?[)\]]""", "", text)
+    text = re.sub(r"(?<=[;\[]) ?default: \d+; |; default: \d+(?=\])", "", text)  # click shares one bracket among tags
+    return re.sub(r"(?i)(default\w*\W{1,3}(?:to |is )?)\d+", rf"\1{MASK}", text)
 
 
 def _head_and_text(row: Row) -> tuple[str, str]:
