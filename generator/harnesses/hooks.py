@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from generator.bundle.model import Bundle
 from generator.core.errors import InputError, MissingKey
 from generator.core.marks import mark
 from generator.core.values import Json, json_text, table_at
-from generator.harnesses import authored, relays, targets
+from generator.harnesses import authored, relays, shells, targets
 from generator.harnesses.authored import Manifest
 from generator.harnesses.parts import Part, Reach, joined
 from generator.harnesses.targets import DEFAULT_HOOKS, Target
@@ -112,7 +113,25 @@ def has_bypass(bundle: Bundle, target: Target) -> bool:
     if target.hooks_file not in bundle.generated:  # gen has not run yet
         return True
     loaded, needed = (authored.hooks(bundle, [bundle.json(path)]) for path in (DEFAULT_HOOKS, target.hooks_file))
-    return any(group not in loaded.get(event, ()) for event in needed for group in needed[event])
+    return bool(missing(needed, loaded, target))
+
+
+def missing(ours: Groups, written: Groups, target: Target) -> Groups:
+    """Returns those of our groups that are not among the written ones."""
+    absent = {e: [group for group in ours[e] if not shells.is_among(group, written.get(e, ()), target)] for e in ours}
+    return {event: groups for event, groups in absent.items() if groups}
+
+
+def lacks_powershell(bundle: Bundle, target: Target) -> bool:
+    """Returns whether the harness loads a hook of ours, pasted in or generated earlier, that has no PowerShell form."""
+    manifests = filter(None, [authored.manifest_for(bundle, target), standard_table(bundle, target)])
+    sources: list[Any] = [target.hooks_file, *target.hooks.files, (target.plugin.standard or {}).get("hooks", "")]
+    sources += [source for manifest in manifests for source in manifest.sources("hooks")]
+    sources += [bundle.json(path) for path in bundle.generated if path in sources and path.endswith(".json")]
+    groups = (group for each in authored.hooks(bundle, sources).values() for group in each)
+    entries = (entry for group in groups for entry in authored.as_list(group.get("hooks")) if isinstance(entry, dict))
+    is_ours = re.compile(f'/runtime/dispatch.py" (relay )?{re.escape(target.name)} ').search
+    return any(is_ours(str(entry.get("command"))) and shells.posix_only(entry, target) == entry for entry in entries)
 
 
 def is_default_file_free(bundle: Bundle, generated: Collection[str]) -> bool:
@@ -131,11 +150,11 @@ def standard_table(bundle: Bundle, target: Target) -> Manifest:
 def _require_entries(bundle: Bundle, target: Target, manifest: Manifest, source: Any, ours: Groups) -> dict[str, str]:
     """Returns no files. The only hooks that the harness reads are the author's, so they must include ours."""
     written = authored.hooks(bundle, [source] if ours else [])
-    if missing := {event: each for event, each in ours.items() if any(g not in written.get(event, ()) for g in each)}:
+    if wanted := {event: ours[event] for event in missing(ours, written, target)}:
         why = f"{target.title} reads no other hooks, and would not load those of the requirements"
         path = source if isinstance(source, str) else manifest.path
         place = '"hooks" in place of any entries that run dispatch.py'
-        raise authored.missing_line(bundle, path, why, place, json.dumps(missing)[1:-1])
+        raise authored.missing_line(bundle, path, why, place, json.dumps(wanted)[1:-1])
     return {}
 
 

@@ -8,7 +8,7 @@ from generator.bundle.model import Bundle
 from generator.core.errors import Message
 from generator.core.marks import mark
 from generator.core.values import Json, table_at
-from generator.harnesses import agents, authored, commands, hooks, relays, server_forms, servers, skills
+from generator.harnesses import agents, authored, commands, hooks, relays, server_forms, servers, shells, skills
 from generator.harnesses.own_server import OwnServer
 from generator.harnesses.routes import Route, hook_groups
 from generator.harnesses.targets import DEFAULT_HOOKS, DEFAULT_SERVERS, Target
@@ -92,9 +92,8 @@ def extension(job: Job) -> Wiring:
     else:
         groups, _, relay_files, _ = hooks.inherited(bundle, target, job.templates)
         files |= relay_files
-    ours = hook_groups(bundle.name, job.routes, job.templates)
     # The author may have pasted ours into the default file.
-    ours = {event: new for event in ours if (new := [one for one in ours[event] if one not in groups.get(event, ())])}
+    ours = hooks.missing(hook_groups(bundle.name, job.routes, job.templates), groups, target)
     if ours or groups or DEFAULT_HOOKS in bundle.authored:
         files |= hooks.file_at(target.hooks_file, groups, ours)
     if ours and written and hooks.is_default_file_free(bundle, job.earlier_files):
@@ -109,7 +108,7 @@ def shim(job: Job) -> Wiring:
     for route in job.routes:
         call = {"argv": [target.name, route.name], "tools": route.watched_tools, "seconds": route.seconds}
         for native in route.event.native:
-            calls.setdefault(native, []).append(call | {"failure": route.failure(bundle.name)})
+            calls.setdefault(native, []).append(call | {"failure": shells.failure(bundle.name, route.hard_gates)})
     inherited = hooks.inherited(bundle, target, job.templates)
     for number, relayed in enumerate(inherited.relayed):
         event = relays.event_for(relayed["event"], target)

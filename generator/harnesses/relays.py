@@ -4,12 +4,11 @@ import json
 import math
 import posixpath
 import re
-import shlex
 
 from generator.bundle.model import Bundle
 from generator.core.marks import mark
 from generator.core.values import Json, json_text
-from generator.harnesses import server_forms, servers, targets
+from generator.harnesses import server_forms, servers, shells, targets
 from generator.harnesses.parts import left_out
 from generator.harnesses.routes import MARGIN_SECONDS, Route
 from generator.harnesses.targets import Event, Target
@@ -74,21 +73,13 @@ def native_group(number: int, relayed: Json, entry: Json, target: Target, templa
     assert event and target.relay, "only a relayed event is asked for"
     passes = target.relay.passes_answers
     as_written = entry["command"] if passes and "args" not in entry else ""
-    command = templates.render(
-        "hook-command.sh.j2",
-        root=target.hooks.root,
-        target=f"relay {shlex.quote(target.name)}",
-        name=number,
-        event=event,
-        refusal=None,
-        otherwise=as_written,
-    )
+    commands = shells.commands(templates, target, event, ["relay", target.name, str(number)], otherwise=as_written)
     timeout = min(seconds(relayed), event.seconds or math.inf) * target.hooks.units_per_second
     native = {key: entry[key] for key in entry if passes and key not in ("args", "async", "asyncRewake", "if", "shell")}
-    if as_written and target.hooks.windows_key:  # The relay's command is not PowerShell.
-        native.setdefault(target.hooks.windows_key, as_written)
+    if target.hooks.windows_key in native:  # The author has a command of their own for Windows.
+        commands.pop(target.hooks.windows_key, None)
     matcher = {"matcher": target.hooks.matcher.replace("{}", "|".join(event.tools))} if event.tools else {}
-    return matcher | {"hooks": [native | {"type": "command", "command": command.strip(), "timeout": timeout}]}
+    return matcher | {"hooks": [native | {"type": "command", **commands, "timeout": timeout}]}
 
 
 def losses(name: str, entry: Json, target: Target) -> list[str]:

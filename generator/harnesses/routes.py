@@ -1,15 +1,13 @@
 """Compiles requirements to the dispatcher's routes, and to the hooks that start it."""
 
-import json
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from generator.core.values import Json
+from generator.harnesses import shells
 from generator.harnesses.requirements import Requirement
 from generator.harnesses.targets import Event, Target, Tools
 from generator.render.templates import Templates
-from generator.runtime.dispatcher import fill
 from generator.runtime.payload import ALIASES, primitive
 
 # A harness lets a call through when its own timeout comes first.
@@ -37,11 +35,9 @@ class Route(NamedTuple):
     def seconds(self) -> int:
         return MARGIN_SECONDS + sum(requirement.timeout + 1 for requirement in self.requirements)
 
-    def failure(self, plugin: str) -> str | None:
-        """Returns why a hard gate blocks when the dispatcher cannot run, or None if there is no such gate."""
-        hard = [requirement.id for requirement in self.requirements if requirement.is_gate and requirement.hard]
-        # Claude Code quotes the whole command with each block, so this must be short and true then too.
-        return f"{plugin}: the hard gate {', '.join(hard)} needs python3 3.9+ and dispatch.py" if hard else None
+    @property
+    def hard_gates(self) -> list[str]:
+        return [requirement.id for requirement in self.requirements if requirement.is_gate and requirement.hard]
 
     def as_json(self) -> Json:
         """Returns the route as routes.json holds it, which is all that the dispatcher knows."""
@@ -85,20 +81,11 @@ def hook_groups(plugin: str, routes: Sequence[Route], templates: Templates) -> d
     """Returns the harness's hooks by its own event names. A route gets one hook, so that its handlers run in order."""
     groups: dict[str, list[Json]] = {}
     for route in routes:
-        event, hooks, reason = route.event, route.target.hooks, route.failure(plugin)
-        command = templates.render(
-            "hook-command.sh.j2",
-            root=hooks.root,
-            target=shlex.quote(route.target.name),
-            name=route.name,
-            event=event,
-            refusal=reason and shlex.quote(json.dumps(fill(event.block, reason)).replace("$", "\\u0024")),
-            otherwise="",
-            marker=shlex.quote(f"plugin-gen-{plugin}"),
-        )
+        event, hooks, gates = route.event, route.target.hooks, route.hard_gates
+        commands = shells.commands(templates, route.target, event, [route.target.name, route.name], plugin, gates)
         timeout = min(route.seconds, event.seconds or route.seconds) * hooks.units_per_second
-        hook = {"type": "command", "command": command.strip(), "timeout": timeout}
-        hook.update(event.hard_options if reason else {})
+        hook = {"type": "command", **commands, "timeout": timeout}
+        hook.update(event.hard_options if gates else {})
         matcher = route.watched_tools and hooks.matcher.replace("{}", "|".join(route.watched_tools))
         for native in event.native:
             groups.setdefault(native, []).append(_without_empty(matcher=matcher, hooks=[hook]))

@@ -73,6 +73,8 @@ class Hooks(NamedTuple):
     starts_in_plugin: bool = False
     windows_key: str = ""
     on_windows: bool = False
+    powershell: bool = False
+    session: str = ""
 
 
 class Relay(NamedTuple):

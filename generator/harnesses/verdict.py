@@ -71,21 +71,12 @@ def with_bypass(outcome: Outcome) -> Outcome:
     return outcome._replace(lossage=joined([outcome.lossage, loss]), has_bypass=True) if outcome.hooked else outcome
 
 
-def on_windows(outcome: Outcome, has_git_bash: bool) -> Outcome:
-    """Returns the outcome on Windows, where a hook may not start, or may have no handler that can."""
-    requirement, target = outcome.requirement, outcome.target
-    handler = requirement.handler_windows or requirement.handler
-    if not outcome.hooked:
-        return outcome
-    if not target.hooks.on_windows:
-        why = f"on Windows, {target.title} has no POSIX shell for the hook's command"
-    elif target.plugin.format != "shim" and not has_git_bash:  # A shim starts Python itself, with no shell.
-        why = f"on Windows, {target.title} needs Git Bash for the hook's command, and it is not installed"
-    elif not handler.lower().endswith((".exe", ".com", ".bat", ".cmd")):
-        why = f'Windows cannot start {handler}, and there is no "handlerWindows"'
-    else:
-        return outcome
-    return outcome._replace(tier=None, mechanism=why, lossage="")
+def on_windows(outcome: Outcome, obstacle: str) -> Outcome:
+    """Returns the outcome on Windows. `obstacle` is why no hook of ours starts there, if none does."""
+    handler = outcome.requirement.handler_windows or outcome.requirement.handler
+    if outcome.hooked and not obstacle and not handler.lower().endswith((".exe", ".com", ".bat", ".cmd")):
+        obstacle = f'Windows cannot start {handler}, and there is no "handlerWindows"'
+    return outcome._replace(tier=None, mechanism=obstacle, lossage="") if outcome.hooked and obstacle else outcome
 
 
 def _can_fall_back(requirement: Requirement, target: Target) -> bool:

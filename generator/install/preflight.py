@@ -4,10 +4,8 @@ import codecs
 import contextlib
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -17,10 +15,11 @@ from generator.bundle.model import Bundle
 from generator.core.errors import SourceError
 from generator.harnesses import authored, hooks, inventory, own_server, relays, requirements, servers, skills
 from generator.harnesses.compile import ROUTES
-from generator.harnesses.parts import Part
+from generator.harnesses.parts import Part, joined
 from generator.harnesses.targets import Target
 from generator.harnesses.verdict import Outcome, judge, on_windows, with_bypass
 from generator.install import findings, programs
+from generator.runtime import windows
 
 
 class Report(NamedTuple):
@@ -62,12 +61,12 @@ def report(bundle: Bundle, target: Target, assumed_version: str | None) -> Repor
         outcomes = [*map(with_bypass, outcomes)]
     parts = [probed.judged(part) if probed else part for part in inventory.parts(bundle, target)]
     if sys.platform == "win32":
-        outcomes = [on_windows(outcome, _has_git_bash()) for outcome in outcomes]
-        parts = [_part_on_windows(part, target) for part in parts]
+        obstacle = _obstacle_on_windows(bundle, target)
+        outcomes = [on_windows(outcome, obstacle) for outcome in outcomes]
+        parts = [_part_on_windows(part, obstacle) for part in parts]
     hooked = any(outcome.hooked for outcome in outcomes)
-    needs_python = (own_server.SCRIPT, relays.table_path(target), servers.table_path(target))
-    if hooked or any(path in bundle.generated for path in needs_python):
-        warnings += _python_warnings(target)
+    has_servers = any(path in bundle.generated for path in (own_server.SCRIPT, servers.table_path(target)))
+    warnings += _python_warnings(target, hooked or relays.table_path(target) in bundle.generated, has_servers)
     warnings += [
         f"{path} starts with a byte order mark, so {target.title} will not load it; save it as plain UTF-8"
         for path in skills.paths(bundle)
@@ -88,21 +87,25 @@ def is_wired(bundle: Bundle, target: Target) -> bool:
     return is_generated or authored.manifest_for(bundle, target) is not None
 
 
-def _has_git_bash() -> bool:
-    """Returns whether Git for Windows' shell is there. A bash on PATH may only be the one that starts WSL."""
-    if named := os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
-        return os.path.isfile(named)
-    folders = [*Path(git).parents[1:3]] if (git := shutil.which("git")) else []
-    folders.append(Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git"))
-    return any((folder / "bin/bash.exe").is_file() for folder in folders)
+def _obstacle_on_windows(bundle: Bundle, target: Target) -> str:
+    """Returns why the target cannot start our hooks on this Windows machine, or nothing if it can."""
+    if target.hooks.powershell:
+        remedy = "remove any hand-written entries that run dispatch.py, and run gen"
+        return f"its command has no PowerShell form ({remedy})" if hooks.lacks_powershell(bundle, target) else ""
+    if not target.hooks.on_windows:
+        return f"on Windows, {target.title} has no POSIX shell for the hook's command"
+    if target.plugin.format != "shim" and not windows.git_bash():  # A shim starts Python itself, with no shell.
+        return f"on Windows, {target.title} needs Git Bash for the hook's command, and it is not installed"
+    return ""
 
 
-def _part_on_windows(part: Part, target: Target) -> Part:
-    if (part.kind, part.reaches) != ("hook", "converted") or target.hooks.on_windows:
+def _part_on_windows(part: Part, obstacle: str) -> Part:
+    if (part.kind, part.reaches) != ("hook", "converted"):
         return part
-    if target.hooks.windows_key:
-        return part._replace(reaches="native", lossage=f"on Windows, it gets {target.title}'s own payload")
-    return part._replace(reaches="absent", lossage=f"on Windows, {target.title} has no POSIX shell for its command")
+    if obstacle:
+        return part._replace(reaches="absent", lossage=obstacle)
+    loss = "" if windows.git_bash() else "runs in PowerShell, because Git Bash is not installed"
+    return part._replace(lossage=joined([part.lossage, loss]))
 
 
 def _version_warnings(target: Target, version: str | None) -> Iterator[str]:
@@ -118,14 +121,19 @@ def _version_warnings(target: Target, version: str | None) -> Iterator[str]:
     )
 
 
-def _python_warnings(target: Target) -> Iterator[str]:
-    python = "python" if sys.platform == "win32" and target.plugin.format == "shim" else "python3"
-    version = program_version([python, "-I", "-S", "-V"])
-    if not version or tuple(map(int, version.split(".")[:2])) < (3, 9):
+def _python_warnings(target: Target, has_hooks: bool, has_servers: bool) -> Iterator[str]:
+    for_hooks = "python" if sys.platform == "win32" else "python3"
+    # A manifest gives a server one command for every system. Only a shim can choose.
+    for_servers = for_hooks if target.plugin.format == "shim" else "python3"
+    for python in dict.fromkeys([for_hooks] * has_hooks + [for_servers] * has_servers):
+        version = program_version([python, "-I", "-S", "-V"])
+        if version and tuple(map(int, version.split(".")[:2])) >= (3, 9):
+            continue
         fault = f"is {version}" if version else "is missing from PATH, or does not run"
-        yield f"{python} {fault}; the plugin's hooks and tools need 3.9 or later, and hard gates block without it"
-        if (sys.platform, python) == ("win32", "python3"):
-            yield "Python's installer for Windows may make no python3; copy python.exe to python3.exe beside it"
+        if python == for_hooks:
+            yield f"{python} {fault}; the plugin's hooks and tools need 3.9 or later, and hard gates block without it"
+        else:
+            yield f"{python} {fault}, and the plugin's servers need it; copy python.exe to python3.exe beside it"
 
 
 def _version_in(text: str) -> str | None:

@@ -8,8 +8,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
-from . import claude_form, dispatcher, payload, process
+from . import claude_form, dispatcher, payload, process, windows
 from .placeholders import DATA, PROJECT, ROOT, data_folder
 
 TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
@@ -131,6 +132,8 @@ class _Relay(dispatcher.Dispatch):
         # The launcher cannot learn the harness's own data folder, and a hook must share one with its server.
         if self.table.get("sharesData") or DATA not in env:
             env[DATA] = data_folder(self.plugin, self.target)
+        # Git Bash would take a backslash for an escape, and every Windows program takes a slash.
+        env.update({name: env[name].replace(os.sep, "/") for name in (ROOT, DATA, PROJECT)})
         for option, (variable, default) in self.table.get("settings", {}).items():
             if value := env.get(variable) or default:
                 env[f"CLAUDE_PLUGIN_OPTION_{option.upper()}"] = value
@@ -139,9 +142,12 @@ class _Relay(dispatcher.Dispatch):
     def _argv(self, env: dict[str, str]) -> list[str]:
         values = {f"${{{name}}}": env[name] for name in (ROOT, DATA, PROJECT)}
         if "args" not in self.hook:
+            shell = windows.git_bash() if sys.platform == "win32" else shutil.which("bash") or "/bin/sh"
+            if not shell:
+                return windows.powershell_argv(self.hook["command"])
             # Pasting a value in serves a command that has it in single quotes. The shell expands any other safely.
-            plain = {name: value for name, value in values.items() if re.fullmatch(r"[\w/.@+-]+", value)}
-            return [shutil.which("bash") or "/bin/sh", "-c", _pasted(self.hook["command"], plain)]
+            plain = {name: value for name, value in values.items() if re.fullmatch(r"[\w/.:@+-]+", value)}
+            return [shell, "-c", _pasted(self.hook["command"], plain)]
         for option in self.table.get("settings", ()):
             values[f"${{user_config.{option}}}"] = env.get(f"CLAUDE_PLUGIN_OPTION_{option.upper()}", "")
         return [_pasted(word, values) for word in (self.hook["command"], *self.hook["args"])]

@@ -6,10 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from generator.bundle import scan
-from generator.harnesses import targets
-from generator.harnesses.verdict import BEST_EFFORT, on_windows
+from generator.harnesses import shells, targets
+from generator.harnesses.verdict import BEST_EFFORT
 from generator.install import preflight
-from generator.install import preflight as preflight_module
 from tests.support.carried import carried
 from tests.support.wired import Wired, manifest, need, skill
 
@@ -131,37 +130,63 @@ def test_every_part_is_listed_for_a_plugin_without_requirements(tmp_path):
     assert ["agent", "a", "absent"] in [line.split()[:3] for line in wired.run(*argv).stdout.splitlines()]
 
 
-@pytest.mark.parametrize(
-    ("windows", "holds"), [({}, []), ({"handlerWindows": "./one.cmd"}, ["claude-code", "opencode"])]
-)
-def test_on_windows_a_hard_gate_that_cannot_hold_is_refused(tmp_path, monkeypatch, windows, holds):
-    wired = Wired(tmp_path, need("gate", "tool-pre", hard=True, **windows), files={"plugin/one.cmd": "exit 0"}).gen()
-    bundle = scan.standalone(wired.plugin).bundle
+@pytest.fixture
+def on_windows(monkeypatch):
+    """Gives each target's report on a plugin, as on Windows with Git Bash."""
     monkeypatch.setattr("generator.install.preflight.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setenv("CLAUDE_CODE_GIT_BASH_PATH", __file__)
-    reports = {name: preflight_module.report(bundle, targets.load(name), "1.0.0") for name in targets.names()}
-    assert [name for name, report in reports.items() if not report.refusals] == holds
-    assert "Windows" in reports["gemini"].refusals[0]
+    return lambda wired, name: preflight.report(scan.standalone(wired.plugin).bundle, targets.load(name), "1.0.0")
 
 
-def test_on_windows_a_gate_needs_git_bash_and_a_missing_python3_is_named(tmp_path, monkeypatch):
+def portable(folder, **more):
     gate = need("gate", "tool-pre", hard=True, handlerWindows="./one.cmd")
-    wired = Wired(tmp_path, gate, files={"plugin/one.cmd": "exit 0"}).gen()
-    bundle = scan.standalone(wired.plugin).bundle
-    wired.write({"Git/cmd/git": "#!/bin/sh\n"})
-    monkeypatch.setattr("generator.install.preflight.sys", SimpleNamespace(platform="win32"))
-    monkeypatch.delenv("CLAUDE_CODE_GIT_BASH_PATH", raising=False)
+    return Wired(folder, gate, **more).write({"plugin/one.cmd": "exit 0"})
+
+
+def test_on_windows_a_hard_gate_holds_only_with_a_handler_that_can_start(tmp_path, on_windows):
+    with_script, with_batch_file = Wired(tmp_path / "a", need("gate", "tool-pre", hard=True)), portable(tmp_path / "b")
+    with_script.gen(), with_batch_file.gen()
+    for name in targets.names():
+        assert "handlerWindows" in on_windows(with_script, name).refusals[0]
+        assert not on_windows(with_batch_file, name).refusals
+
+
+def test_on_windows_git_bash_and_python_are_named_where_they_are_needed(tmp_path, monkeypatch, on_windows):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}}
+    servers = {"db": {"command": "db", "args": ["${CLAUDE_PLUGIN_DATA}"]}}
+    wired = portable(tmp_path, files={"plugin/hooks/hooks.json": hooks, "plugin/.mcp.json": servers}).gen()
+    wired.write({"Git/cmd/git.exe": ""})
+    monkeypatch.delenv("CLAUDE_CODE_GIT_BASH_PATH")
     monkeypatch.setenv("PATH", str(wired.root / "Git/cmd"))
-    report = preflight.report(bundle, targets.load("claude-code"), "1.0.0")
-    assert "needs Git Bash" in report.refusals[0]
-    assert not preflight.report(bundle, targets.load("opencode"), "1.0.0").refusals
-    wired.write({"Git/bin/bash.exe": ""})
-    report = preflight.report(bundle, targets.load("claude-code"), "1.0.0")
-    assert not report.refusals
-    assert "copy python.exe to python3.exe" in report.warnings[-1]
+    assert "needs Git Bash" in on_windows(wired, "claude-code").refusals[0]
+    report = on_windows(wired, "gemini")
+    assert not report.refusals and any("runs in PowerShell" in part.lossage for part in report.parts)
+    assert [warning.split()[0] for warning in report.warnings[-2:]] == ["python", "python3"]
+    wired.write({"Git/bin/bash.exe": "", "Git/cmd/python": "#!/bin/sh\necho Python 3.9.2\n"})
+    assert not on_windows(wired, "claude-code").refusals
+    assert "copy python.exe to python3.exe" in on_windows(wired, "gemini").warnings[-1]
+    assert not any("python" in warning for warning in on_windows(wired, "opencode").warnings)
 
 
-def test_on_windows_a_refusal_offers_no_fallback_that_would_not_be_generated(wired):
-    bundle = scan.standalone(wired.gen().plugin).bundle
-    gate = preflight.report(bundle, targets.load("gemini"), "1.0.0").requirements[0]
-    assert "fallbackSkill" not in on_windows(gate, has_git_bash=True).refusal
+@pytest.mark.parametrize(
+    ("name", "manifest_path", "path"),
+    [("copilot", ".plugin/plugin.json", "mine.json"), ("gemini", "gemini-extension.json", "hooks/hooks.json")],
+)
+def test_a_pasted_hook_without_its_powershell_form_holds_but_not_on_windows(
+    tmp_path, on_windows, name, manifest_path, path
+):
+    wired, target = portable(tmp_path, listed=[name]).gen(), targets.load(name)
+    [(event, [group])] = wired.json(f"plugin/hooks/{name}.json")["hooks"].items()
+    for entry, holds in ((shells.posix_only(group["hooks"][0], target), False), (group["hooks"][0], True)):
+        written = {
+            manifest_path: {"name": "acme", "hooks": f"./{path}"},
+            path: {"hooks": {event: [{"hooks": [entry]}]}},
+        }
+        wired.write({f"plugin/{file}": value for file, value in written.items()}).gen()
+        assert wired.fire(name, "tool-pre", {"tool_name": "Bash"}, f"plugin/{path}").code == 0 and wired.seen()
+        [outcome] = on_windows(wired, name).requirements
+        assert outcome.verdict == "SATISFY" if holds else "no PowerShell form" in outcome.refusal
+
+
+def test_on_windows_a_refusal_offers_no_fallback_that_would_not_be_generated(wired, on_windows):
+    assert "fallbackSkill" not in on_windows(wired.gen(), "gemini").refusals[0]

@@ -68,7 +68,9 @@ class Wired(Project):
             tree[f"plugin/handlers/{name}"] = f"#!/bin/sh\n{handlers[name]}\n" if name in handlers else RECORD
         self.write(tree | {"plugin/plugin.json": manifest(*requires)} | dict(files))
         self.env = {"PATH": f"{os.path.dirname(sys.executable)}:{os.defpath}", "HOME": os.environ["HOME"]}
-        self.env |= {"RECORDS": str(self.records), "TMPDIR": str(folder)}
+        self.env |= {"RECORDS": str(self.records), "TMPDIR": str(folder), "TEMP": str(folder)}
+        self.powershell = None
+        """The program in which hooks run, in place of sh."""
 
     def gen(self):
         self.plan = generated(self)
@@ -86,8 +88,13 @@ class Wired(Project):
         if not isinstance(payload, bytes):
             payload = json.dumps({"session_id": "s", "cwd": str(self.work), **(payload or {})}).encode()
         roots = {} if target == "gemini" else dict.fromkeys(["PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"], str(self.plugin))
+        shell, command = [shutil.which("sh"), "-c"], hook["command"]
+        if self.powershell:
+            shell = [self.powershell, "-NoProfile", "-NonInteractive", "-Command"]
+            command = hook[targets.load(target).hooks.windows_key or "command"]
+            command += "; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }" if target == "gemini" else ""
         done = subprocess.run(
-            [shutil.which("sh"), "-c", hook["command"].replace("${extensionPath}", str(self.plugin))],
+            [*shell, command.replace("${extensionPath}", str(self.plugin))],
             input=payload,
             cwd=self.plugin if target == "copilot" else self.work,
             env=self.env | roots | env,
