@@ -203,7 +203,8 @@ def test_a_definition_cannot_promise_a_hook_that_was_not_compiled(plugin, app, t
 @pytest.mark.parametrize("with_config", [True, False])
 def test_a_stale_plugin_is_not_installed(plugin, app, with_config):
     plugin.write({"plugin/notes/old.md": "Edited.\n"} | ({} if with_config else {"plugin-gen.toml": None}))
-    assert "stale" in opencode(plugin, app, "install", "plugin", code=1).stderr
+    done = opencode(plugin, app, "install", "plugin", code=1)
+    assert "stale" in done.stderr and not done.stdout
     assert list(app.tree()) == ["README.md"]
 
 

@@ -22,13 +22,14 @@ def run(args: argparse.Namespace) -> int:
 def _install(args: argparse.Namespace, plugin: Bundle, target: targets.Target, project: Path | None) -> int:
     report = preflight.report(plugin, target, args.assume_version)
     facts = preflight_report.as_json(report)
+    if not report.refusals:  # A refused plugin cannot be generated, so it is stale too, and the refusal says more.
+        selection.require_fresh(plugin, target.name, preflight.is_wired(plugin, target))
     if not args.json:
         preflight_report.show(report)
     if report.refusals:
         if args.json:
             output.as_json(facts | {"installed": False})
         raise Refused(*report.refusals, f"{plugin.name} was not installed")
-    selection.require_fresh(plugin, target.name, preflight.is_wired(plugin, target))
     for outcome in report.requirements if args.targets_dir else ():
         if outcome.hooked and not judge(outcome.requirement, targets.load(target.name)).hooked:
             raise Refused(
