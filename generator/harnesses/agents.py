@@ -27,21 +27,9 @@ class _Tools(NamedTuple):
 def carry(bundle: Bundle, target: Target) -> Carried:
     """Returns the converted agents, and what becomes of each agent."""
     carried = Carried({}, {}, [])
-    written, form = authored.manifest_for(bundle, target), target.agents.form
     for agent in read_all(bundle):
-        if target.plugin.is_source:
-            part = Part("agent", agent.name, "native")
-        elif agent.fault or not form or not slug(agent.name):
-            part = _absent(agent, agent.fault or f"{target.title} takes no such agent from a plugin")
-        elif target.plugin.standard and authored.standard(bundle):
-            part = _absent(agent, "the Agent Plugins standard has no agents")
-        elif written or (target.agents.reads_markdown and not _needs_conversion(agent)):
-            part = _as_written(agent, target)
-        elif agent.text("isolation"):
-            part = _absent(agent, f"{target.title} cannot give it the isolation that it asks for")
-        else:
-            part = _converted(bundle, agent, target, carried)
-        carried.parts.append(part)
+        settled = prompts.settled(bundle, "agent", agent, target, target.agents.form)
+        carried.parts.append(settled or _carry_one(bundle, agent, target, carried))
     return carried
 
 
@@ -58,6 +46,14 @@ def loads_as_written(agent: Prompt, target: Target) -> bool:
     has_own_keys = {"name", "description"} <= agent.front.keys() <= {"name", "description", *target.agents.keys}
     has_own_model = agent.text("model") not in ("sonnet", "opus", "haiku")
     return agent.is_valid_yaml and has_own_keys and has_own_tools and has_own_model
+
+
+def _carry_one(bundle: Bundle, agent: Prompt, target: Target, carried: Carried) -> Part:
+    if authored.manifest_for(bundle, target) or (target.agents.reads_markdown and not _needs_conversion(agent)):
+        return _as_written(agent, target)
+    if agent.text("isolation"):
+        return _absent(agent, f"{target.title} cannot give it the isolation that it asks for")
+    return _converted(bundle, agent, target, carried)
 
 
 def _needs_conversion(agent: Prompt) -> bool:
@@ -102,9 +98,8 @@ def _converted(bundle: Bundle, agent: Prompt, target: Target, carried: Carried) 
     else:
         body = agent.body.replace(ROOT, target.installed_folder(bundle.name) or ROOT)
         losses.append(prompts.unfilled(body))
-        if form.is_template and re.search(
-            r"\$\{\w+\}", body
-        ):  # The agent would fail for want of an input of that name.
+        # The agent would fail for want of an input of that name.
+        if form.is_template and re.search(r"\$\{\w+\}", body):
             body = re.sub(r"\$(?=\{\w+\})", r"$\\", body)
             losses.append("each ${NAME} in its text is written $\\{NAME}")
         carried.files[path] = prompts.markdown(path, {"name": name} | values, body)

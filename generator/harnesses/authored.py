@@ -40,6 +40,11 @@ def standard(bundle: Bundle) -> str | None:
     return manifest.standard(_document(bundle, ROOT_MANIFEST) or {})
 
 
+def is_under_standard(bundle: Bundle, target: Target) -> bool:
+    """Returns whether the target goes by the Agent Plugins standard for this plugin, and not by its own manifest."""
+    return bool(target.plugin.standard and standard(bundle))
+
+
 def manifest_faults(bundle: Bundle) -> Iterator[Message]:
     """Yields what would keep a harness from loading the plugin or its skills."""
     file = bundle.folder / bundle.manifest_path

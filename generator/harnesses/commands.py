@@ -22,24 +22,21 @@ _MAX_MIGRATED_BYTES = 3500
 def carry(bundle: Bundle, target: Target) -> Carried:
     """Returns the converted commands, and what becomes of each command."""
     carried = Carried({}, {}, [])
-    written, form = authored.manifest_for(bundle, target), target.commands.form
     for command in prompts.read_all(bundle, "commands", bundle.manifest):
-        if target.plugin.is_source:
-            part = Part("command", command.name, "native")
-        elif command.fault or not form or not slug(command.name):
-            part = _absent(command, command.fault or f"{target.title} takes no such command")
-        elif target.plugin.standard and authored.standard(bundle):
-            part = _absent(command, "the Agent Plugins standard has no commands; make it a skill")
-        elif form == "toml" and _toml_path(command) in bundle.authored:
-            part = Part("command", command.name, "native")
-        else:
-            part = _as_written(bundle, command, target)
-            if not written and (part.reaches != "native" or not target.commands.reads_markdown):
-                part = _FORMS[form](bundle, command, target, carried)
-            elif written and part.reaches == "absent":
-                part = _absent(command, f"{part.lossage}, and gen converts nothing beside {written.path}")
-        carried.parts.append(part)
+        settled = prompts.settled(bundle, "command", command, target, target.commands.form)
+        carried.parts.append(settled or _carry_one(bundle, command, target, carried))
     return carried
+
+
+def _carry_one(bundle: Bundle, command: Prompt, target: Target, carried: Carried) -> Part:
+    if target.commands.form == "toml" and _toml_path(command) in bundle.authored:
+        return Part("command", command.name, "native")
+    part, written = _as_written(bundle, command, target), authored.manifest_for(bundle, target)
+    if not written and (part.reaches != "native" or not target.commands.reads_markdown):
+        return _FORMS[target.commands.form](bundle, command, target, carried)
+    if written and part.reaches == "absent":
+        return _absent(command, f"{part.lossage}, and gen converts nothing beside {written.path}")
+    return part
 
 
 def _as_written(bundle: Bundle, command: Prompt, target: Target) -> Part:

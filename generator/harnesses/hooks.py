@@ -49,12 +49,11 @@ def parts(bundle: Bundle, target: Target) -> list[Part]:
     """Returns what becomes of the author's hooks, as one part for each event."""
     if target.plugin.is_source:
         return [Part("hook", event, "native") for event in authored.hooks(bundle, _sources(bundle, target))]
-    manifest, is_standard = authored.manifest_for(bundle, target), target.plugin.standard and authored.standard(bundle)
-    if is_standard:
+    if authored.is_under_standard(bundle, target):
         own_file = (target.plugin.standard or {}).get("hooks", "")
         named = [*standard_table(bundle, target).sources("hooks"), *authored.first_file(bundle, [own_file])]
         read = named if named and target.hooks_file not in named else None
-    elif manifest:
+    elif manifest := authored.manifest_for(bundle, target):
         named = [one for one in manifest.sources("hooks") if one != target.hooks_file or one in bundle.authored]
         read = named or authored.first_file(bundle, target.hooks.files)
     else:
@@ -78,7 +77,7 @@ def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, ours: Gr
     elif target.hooks_file in named and target.hooks_file not in bundle.authored:
         replaced = [] if loads_default or len(named) > 1 else default
         return file_at(target.hooks_file, _converted(bundle, target, replaced).groups, ours)
-    if not ours or (target.plugin.standard and authored.standard(bundle)):
+    if not ours or authored.is_under_standard(bundle, target):
         return {}
     # Several harnesses fall back on hooks/hooks.json, so only the one that always loads it gets its hooks there.
     preferred = target.hooks.files[0]

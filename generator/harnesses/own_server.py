@@ -113,7 +113,7 @@ def _pasted_entries(bundle: Bundle, target: Target, name: str) -> Iterator[tuple
     if target.plugin.format != "plugin":  # The other formats always get a generated entry.
         return
     manifest = authored.manifest_for(bundle, target)
-    if target.plugin.standard and authored.standard(bundle):
+    if authored.is_under_standard(bundle, target):
         sources = [STANDARD_SERVERS]
     elif manifest or target.plugin.default_servers != "replaced":
         sources = authored.first_file(bundle, target.mcp.files)

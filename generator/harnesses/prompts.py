@@ -10,6 +10,8 @@ from generator.core.errors import InputError
 from generator.core.marks import mark
 from generator.core.values import Json, table_at
 from generator.harnesses import authored, skills
+from generator.harnesses.parts import Part, slug
+from generator.harnesses.targets import Target
 
 _PLACEHOLDER = re.compile(r"\$\{(CLAUDE_(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR|SKILL_DIR|SESSION_ID)|user_config\.\w+)\}")
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
@@ -44,6 +46,17 @@ def read_all(bundle: Bundle, key: str, manifest: Json) -> list[Prompt]:
     places = [place for place in authored.as_list(named) if isinstance(place, str)] if key in manifest else [key]
     names = {path: name for place in places for name, path in _files(bundle, place)}
     return [_read(bundle, name, path) for path, name in names.items()]
+
+
+def settled(bundle: Bundle, kind: str, prompt: Prompt, target: Target, form: str) -> Part | None:
+    """Returns what becomes of a "command" or an "agent" if no conversion is in question, and otherwise None."""
+    if target.plugin.is_source:
+        return Part(kind, prompt.name, "native")
+    if prompt.fault or not form or not slug(prompt.name):
+        return Part(kind, prompt.name, "absent", prompt.fault or f"{target.title} takes no such {kind} from a plugin")
+    if authored.is_under_standard(bundle, target):
+        return Part(kind, prompt.name, "absent", f"the Agent Plugins standard has no {kind}s; make it a skill")
+    return None
 
 
 def unfilled(text: str, *filled: str) -> str:

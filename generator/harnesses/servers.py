@@ -10,7 +10,7 @@ from generator.core.values import Json, json_text
 from generator.harnesses import authored, server_forms, targets
 from generator.harnesses.authored import Manifest
 from generator.harnesses.own_server import OwnServer, is_ours
-from generator.harnesses.parts import Carried, Part
+from generator.harnesses.parts import Carried, Part, joined
 from generator.harnesses.server_forms import in_form, in_standard_form
 from generator.harnesses.targets import DEFAULT_SERVERS, STANDARD_SERVERS, Target
 
@@ -45,7 +45,7 @@ def inline(bundle: Bundle, target: Target, own: OwnServer | None, native: Sequen
         listed[own.name] = _own_entry(own, target)
     files = {}
     launched = {name: one.launched for name, one in converted.items() if one.launched}
-    if launched and not _is_shut_out(bundle, target):
+    if launched and not authored.is_under_standard(bundle, target):
         path = table_path(target)
         files[path] = json_text({"description": mark(path), "plugin": bundle.name, "servers": launched})
     return Carried(files, listed, [one.part for one in converted.values()])
@@ -53,30 +53,29 @@ def inline(bundle: Bundle, target: Target, own: OwnServer | None, native: Sequen
 
 def parts(bundle: Bundle, target: Target) -> list[Part]:
     """Returns what becomes of each of the author's servers."""
-    servers = {name: server for name, server in written(bundle).items() if not is_ours(server)}
     if target.plugin.is_source:
-        return [Part("server", name, "native") for name in servers]
+        return [Part("server", name, "native") for name, server in written(bundle).items() if not is_ours(server)]
     if (sources := _sources_as_written(bundle, target)) is None:
         return inline(bundle, target, None).parts
-    read = {name: server for name, server in authored.servers(bundle, sources).items() if not is_ours(server)}
-    if target.plugin.standard and authored.standard(bundle):
-        # The standard has placeholders for the plugin's two folders, and none for variables.
-        target = target._replace(mcp=target.mcp._replace(**_STANDARD_MCP))
-        if STANDARD_SERVERS not in bundle.authored:
-            read = {name: in_standard_form(server) for name, server in servers.items() if "command" in server}
-    judged = {name: server_forms.as_written(name, server, target) for name, server in read.items()}
-    if stopper := next((part for part in judged.values() if part.reaches == "absent"), None):
-        judged = {name: stopper._replace(name=name) for name in judged}
-    remedy = ""
-    if (
-        DEFAULT_SERVERS in bundle.authored
-        and sources == [DEFAULT_SERVERS]
-        and not authored.manifest_for(bundle, target)
-    ):
-        remedy = f" ({target.title} reads {DEFAULT_SERVERS} as it is; move the servers to the manifest's mcpServers)"
-    judged = {name: part._replace(lossage=part.lossage and part.lossage + remedy) for name, part in judged.items()}
-    why = f"{target.title} takes the plugin's servers from another place, which does not list it"
-    return [judged.get(name, Part("server", name, "absent", why)) for name in servers | read]
+    if not (losses := _losses_to_default_file(bundle, target)):
+        return _as_written(bundle, target, sources)
+    cause = f"holds after `plugin-gen install` or `pack`, but if {target.title} installs this folder itself, it reads"
+    remedy = (
+        "move the servers to the manifest's mcpServers"
+        if DEFAULT_SERVERS in bundle.authored
+        else "publish what `pack` writes"
+    )
+    notes = {name: f"{cause} {DEFAULT_SERVERS} as it is ({loss}); {remedy}" for name, loss in losses.items()}
+    converted = inline(bundle, target, None).parts
+    return [part._replace(lossage=joined([part.lossage, notes.get(part.name, "")])) for part in converted]
+
+
+def hiding_files(bundle: Bundle, target: Target) -> Sequence[str]:
+    """Returns the files that the target's copy must leave out, for it to read the converted servers in its manifest."""
+    if not _losses_to_default_file(bundle, target):
+        return ()
+    # A plugin that an earlier release generated may lack the launcher's table.
+    return target.mcp.files if inline(bundle, target, None).files.keys() <= bundle.generated.keys() else ()
 
 
 def beside_manifest(bundle: Bundle, target: Target, manifest: Manifest, own: OwnServer) -> dict[str, str]:
@@ -115,6 +114,34 @@ def under_standard(bundle: Bundle, own: OwnServer | None, address: str) -> tuple
     return {STANDARD_SERVERS: text} if local else {}, notices
 
 
+def _as_written(bundle: Bundle, target: Target, sources: list[Any]) -> list[Part]:
+    """Returns what becomes of each of the author's servers, on a target that reads only these sources."""
+    servers = {name: server for name, server in written(bundle).items() if not is_ours(server)}
+    read = {name: server for name, server in authored.servers(bundle, sources).items() if not is_ours(server)}
+    if authored.is_under_standard(bundle, target):
+        # The standard has placeholders for the plugin's two folders, and none for variables.
+        target = target._replace(mcp=target.mcp._replace(**_STANDARD_MCP))
+        if STANDARD_SERVERS not in bundle.authored:
+            read = {name: in_standard_form(server) for name, server in servers.items() if "command" in server}
+    judged = {name: server_forms.as_written(name, server, target) for name, server in read.items()}
+    if stopper := next((part for part in judged.values() if part.reaches == "absent"), None):
+        judged = {name: stopper._replace(name=name) for name in judged}
+    why = f"{target.title} takes the plugin's servers from another place, which does not list it"
+    return [judged.get(name, Part("server", name, "absent", why)) for name in servers | read]
+
+
+def _losses_to_default_file(bundle: Bundle, target: Target) -> dict[str, str]:
+    """Returns what each server loses only because .mcp.json hides its converted form in a generated manifest."""
+    is_hiding = target.plugin.default_servers == "wins" and DEFAULT_SERVERS in {*bundle.authored, *bundle.generated}
+    if not is_hiding or authored.manifest_for(bundle, target) or authored.is_under_standard(bundle, target):
+        return {}
+    if DEFAULT_SERVERS not in bundle.authored and authored.first_file(bundle, target.mcp.files):
+        return {}  # The author wrote servers for this harness, which are not converted.
+    converted = {part.name: part.lossage for part in inline(bundle, target, None).parts}
+    read = _as_written(bundle, target, [bundle.json(DEFAULT_SERVERS)])
+    return {part.name: part.lossage for part in read if part.lossage not in converted.get(part.name, part.lossage)}
+
+
 def _own_entry(own: OwnServer, target: Target) -> Json:
     return in_form(own.portable(target), target) | own.native_keys(target)
 
@@ -135,17 +162,13 @@ def _sources(bundle: Bundle, default_files: list[str]) -> list[Any]:
     return [*standard_files, *default_files, *authored.as_list(bundle.manifest.get("mcpServers"))]
 
 
-def _is_shut_out(bundle: Bundle, target: Target) -> bool:
-    """Returns whether the target reads a hand-written or a shared file in place of a generated manifest's servers."""
-    is_hidden = target.plugin.default_servers == "wins" and authored.first_file(bundle, target.mcp.files)
-    return bool(is_hidden or (target.plugin.standard and authored.standard(bundle)))
-
-
 def _sources_as_written(bundle: Bundle, target: Target) -> list[Any] | None:
     """Returns the sources that the target reads as the author wrote them, or None if it gets converted servers."""
     manifest, default = authored.manifest_for(bundle, target), authored.first_file(bundle, target.mcp.files)
-    if _is_shut_out(bundle, target):
-        return [STANDARD_SERVERS] if authored.standard(bundle) else default
+    if authored.is_under_standard(bundle, target):
+        return [STANDARD_SERVERS]
+    if target.plugin.default_servers == "wins" and default:
+        return default
     if target.plugin.default_servers == "wins" and DEFAULT_SERVERS in bundle.generated:
         return [bundle.json(DEFAULT_SERVERS)]
     if manifest:

@@ -10,6 +10,7 @@ from generator import config
 from generator.bundle import marketplaces
 from generator.bundle.model import Bundle
 from generator.core.errors import Message, Refused, SourceError
+from generator.harnesses import servers
 from generator.harnesses.targets import Target
 from generator.install import copying, marketplace, record
 from generator.install.copying import File
@@ -119,11 +120,11 @@ def _contents(bundle: Bundle, target: Target, at: Place) -> tuple[Marketplace | 
             shim = posixpath.relpath(f"{at.folder}/{target.hooks_file}", posixpath.dirname(at.loader))
             wanted[at.loader] = File(Templates().render("loader.js.j2", shim=shim).encode())
         return None, wanted
-    if market := marketplace.of_project(bundle):
+    if (market := marketplace.of_project(bundle)) and not servers.hiding_files(bundle, target):
         return market, {}
     # These harnesses install only from a marketplace, so a copy of the plugin gets one of its own.
     market = Marketplace(f"{bundle.name}-local", str(at.root / at.folder))
-    wanted = copying.as_marketplace(market.name, {"plugin": bundle})
+    wanted = copying.as_marketplace(market.name, {"plugin": bundle}, target)
     return market, {f"{at.folder}/{path}": file for path, file in wanted.items()}
 
 

@@ -11,7 +11,7 @@ from generator.bundle import marketplaces
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError, Message, Refused, shown
 from generator.core.values import json_text
-from generator.harnesses import agents, authored, skills
+from generator.harnesses import agents, authored, servers, skills
 from generator.harnesses.targets import DEFAULT_HOOKS, Target
 from generator.install.record import Place, file_hash
 from generator.system.files import Edit
@@ -34,11 +34,14 @@ def shipped(bundle: Bundle) -> dict[str, File]:
     return copy
 
 
-def as_marketplace(name: str, bundles: Mapping[str, Bundle]) -> dict[str, File]:
+def as_marketplace(name: str, bundles: Mapping[str, Bundle], target: Target) -> dict[str, File]:
     """Returns the files of a marketplace that holds a copy of each bundle, in the folder that is its key."""
     entries = [(one.entry or {}) | {"name": one.name, "source": f"./{folder}"} for folder, one in bundles.items()]
     listing = {"name": name, "owner": {"name": "plugin-gen"}, "plugins": entries}
-    copies = {f"{folder}/{path}": file for folder, one in bundles.items() for path, file in shipped(one).items()}
+    copies: dict[str, File] = {}
+    for folder, bundle in bundles.items():
+        left_out = servers.hiding_files(bundle, target)
+        copies |= {f"{folder}/{path}": file for path, file in shipped(bundle).items() if path not in left_out}
     return copies | {marketplaces.CLAUDE: File(json_text(listing).encode())}
 
 

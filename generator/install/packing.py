@@ -47,7 +47,7 @@ def pack(bundles: Sequence[Bundle], target: Target, folder: Path) -> Packed:
 
 def _contents(bundles: Sequence[Bundle], target: Target) -> dict[str, File]:
     if target.plugin.format == "plugin":
-        return copying.as_marketplace(bundles[0].name, {f"plugins/{bundle.name}": bundle for bundle in bundles})
+        return copying.as_marketplace(bundles[0].name, {f"plugins/{bundle.name}": bundle for bundle in bundles}, target)
     if len(bundles) == 1:
         return _package(bundles[0], target)
     return {f"{one.name}/{path}": file for one in bundles for path, file in _package(one, target).items()}

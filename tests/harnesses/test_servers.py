@@ -146,12 +146,21 @@ def test_a_server_whose_address_is_a_variable_is_reached_through_the_bridge(tmp_
     assert "hush" not in start(wired, target, lines[0], KB_URL="hush").stdout
 
 
-def test_what_copilot_makes_of_the_file_that_it_reads_as_it_is_is_reported(tmp_path):
-    listed = {"kb": {"command": "kb"}, "web": {"type": "http", "url": "${KB_URL}/mcp"}}
-    wired = carried(tmp_path, {".mcp.json": {"mcpServers": listed}})
-    assert part(wired, "copilot", "server", "kb").reaches == "absent"
+def test_copilot_s_copy_lacks_the_file_that_would_break_its_servers_and_the_other_way_is_reported(tmp_path):
+    listed = {"kb": {"command": "${CLAUDE_PLUGIN_ROOT}/kb", "args": ["${CLAUDE_PLUGIN_DATA}"]}}
+    listed["web"] = {"type": "http", "url": "${KB_URL}/mcp"}
+    wired = carried(tmp_path, {"kb": REPORT, ".mcp.json": {"mcpServers": listed}})
+    assert part(wired, "copilot", "server", "kb").reaches == "converted"
     assert any("${KB_URL}" in notice.text and "move" in notice.text for notice in wired.plan.plugins[0].content.notices)
-    assert part(wired, "codex", "server", "web").reaches == "converted"
+    assert start(wired, "copilot").stdout.strip().endswith("plugin-gen/copilot/acme")
+
+    def is_packed(target):
+        wired.run("pack", "--target", target, target)
+        return (wired.root / target / "plugins/acme/.mcp.json").exists()
+
+    assert [is_packed("copilot"), is_packed("claude-code")] == [False, True]
+    wired.write({"plugin/.mcp.json": {"mcpServers": {"kb": {"command": "kb", "args": ["${KB_KEY}"]}}}}).gen()
+    assert is_packed("copilot") and part(wired, "copilot", "server", "kb")[2:] == ("native", "")
 
 
 def test_gemini_asks_for_the_settings_and_its_ban_on_some_variables_is_kept(tmp_path):

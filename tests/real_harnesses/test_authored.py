@@ -73,6 +73,17 @@ def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(projec
     assert (me.scratch.home / "theirs").read_text() == "ran\n"
 
 
+def test_copilot_starts_the_servers_of_a_file_that_it_could_not_read_as_it_is(project, user):
+    args = ["${CLAUDE_PLUGIN_ROOT}/server.py", "${CLAUDE_PLUGIN_DATA}"]
+    listed = {"theirs": {"command": "python3", "args": args}, "acme": own_server.PORTABLE}
+    listed["web"] = {"type": "http", "url": "${WEB:-http://127.0.0.1:9}/mcp"}
+    server = f"import os, sys\nassert os.path.isdir(sys.argv[1])\n{SERVER}"
+    market = {"name": "shop", "owner": {"name": "Acme"}, "plugins": [{"name": "acme", "source": "./plugin"}]}
+    project.write({".claude-plugin/marketplace.json": market})
+    tree = {"plugin.json": manifest(GATE), ".mcp.json": {"mcpServers": listed}, "server.py": server}
+    assert "theirs-by_hand" in use(user("copilot", "acme"), plugin(project, MARKETS, tree)).tools
+
+
 @pytest.mark.parametrize("name", targets.names())
 def test_without_python_a_hard_gate_still_blocks(project, user, name):
     me = user(name, "acme")
