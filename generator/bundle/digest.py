@@ -13,6 +13,7 @@ from generator.core.errors import InputError
 from generator.core.marks import GENERATOR_LINE, is_generated
 from generator.core.values import Json, fingerprint, sha256
 
+PATH_DIGITS = 6
 _HASHED_TWICE_ABOVE = 32 * 2**20
 _BOM = b"\xef\xbb\xbf"
 
@@ -46,6 +47,10 @@ def of_values(values: Json, data: bytes = b"") -> str:
     """The hash of a manifest, whatever its layout and version. A byte order mark counts: it stops some harnesses."""
     kept = {key: value for key, value in values.items() if key != "version"}
     return fingerprint([kept, "BOM"] if data.startswith(_BOM) else kept)
+
+
+def of_path(path: str) -> str:
+    return sha256(_portable(path).encode())[-PATH_DIGITS:]
 
 
 def refuse_collisions(folder: Path, paths: Iterable[str]) -> None:

@@ -29,6 +29,8 @@ class Record(NamedTuple):
     """The hash of the marketplace entry, with which a folder's digest can be checked away from its project."""
     parts: str | None = None
     """A summary of the plugin's parts. There is none where it has no parts."""
+    modes: str | None = None
+    """The files whose execute bit their content does not suggest, so that a disk without such bits gives the digest."""
 
     @property
     def by_hand(self) -> bool:
@@ -49,6 +51,7 @@ def record(manifest: Json) -> Record:
         "based" in fields,
         fields.get("entry"),
         fields.get("parts"),
+        fields.get("modes"),
     )
 
 
@@ -86,7 +89,7 @@ def record_place(manifest: Json) -> Sequence[str]:
 def record_values(new: Record) -> dict[str, str]:
     """The keys that store a record at `record_place`."""
     fields = {"version": new.recorded, "structure": new.structure, "entry": new.entry, "raised": new.raised}
-    fields["parts"] = new.parts
+    fields |= {"parts": new.parts, "modes": new.modes}
     # Without its dots, the recorded version survives a search and replace of the real one.
     words = [f"{key}={value.replace('.', '_')}" for key, value in fields.items() if value]
     return {"digest": new.digest or "", "pluginGen": " ".join([*words, "based"] if new.based else words)}

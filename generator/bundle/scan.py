@@ -45,6 +45,8 @@ class Scan(NamedTuple):
     """What the digest covers, apart from the generated files."""
     shares_folder: bool = False
     """Whether another marketplace entry has the same folder."""
+    modes: str | None = None
+    """As in a record."""
     additions: Sequence[Setting] = ()
     """Keys that a harness needs in the authored manifest, and that gen will add."""
 
@@ -99,6 +101,8 @@ def scan(documents: Documents, location: Location, cache: Cache) -> Scan:
     is_excluded = globs.matcher(location.exclude)
     origins = {name: origin for name, origin in listed.items() if name in own_manifests or not is_excluded(name)}
     files = shipping.hashed(tree, folder, origins, cache)
+    if not tree.has_execute_bits:
+        files = shipping.with_recorded_modes(files, record.modes or "")
     for name, origin in origins.items():
         if keys := [place.keys for place in places if place.file == origin and not place.entry]:
             files[name] = files[name]._replace(digest=_without_version(documents[origin], keys), conflicted=False)
@@ -124,7 +128,8 @@ def scan(documents: Documents, location: Location, cache: Cache) -> Scan:
         counted[manifest_path] = Shipped("starts with a byte order mark", False)
     others = [place for place in places if place != holder and documents.version_at(place) is not None]
     entry_hash = fingerprint(offered if offered[1:] else offered[0])[7:15] if offered else None
-    return Scan(location, bundle, record, holder, others, Inventory(values, entry_hash, counted), shares_folder)
+    inventory, modes = Inventory(values, entry_hash, counted), shipping.unusual_modes(authored)
+    return Scan(location, bundle, record, holder, others, inventory, shares_folder, modes or None)
 
 
 def _counted(

@@ -26,11 +26,15 @@ _LITTER = (
 )
 # Until they are committed, these are the author's own: secrets, and the copy that `install` puts into a project.
 _LOCAL = rf"{SETTINGS_FILE}|^\.opencode/"
+# A script, an ELF program, and a Mach-O program.
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 
 
 class File(NamedTuple):
     digest: str
     executable: bool
+    program: bool
+    """It starts as an executable file does."""
     generated: bool
     script: bool
     """It starts with #! and has plain line ends."""
@@ -95,6 +99,7 @@ def hashed(tree: Tree, folder: str, origins: Mapping[str, str], cache: Cache) ->
         return File(
             digest.of_file(name, data),
             tree.modes[origin] == EXECUTABLE,
+            data.startswith(_PROGRAM_STARTS),
             is_ours or _was_moved(name, data, lambda place: bool(tree.under(posixpath.normpath(f"{folder}/{place}")))),
             data.startswith(b"#!") and b"\r\n" not in data,
             b"<<<<<<< " in data and re.search(CONFLICT.encode(), data) is not None,
@@ -103,6 +108,20 @@ def hashed(tree: Tree, folder: str, origins: Mapping[str, str], cache: Cache) ->
     key = ["files", folder, [(*named, tree.modes[named[1]], tree.identity(named[1])) for named in origins.items()]]
     files = cache.remember(key, lambda: [describe(*named) for named in origins.items()])
     return {name: File(*file) for name, file in zip(origins, files, strict=True)}
+
+
+def unusual_modes(files: Mapping[str, File]) -> str:
+    """A few digits for each file whose execute bit its content does not suggest, for the record to keep."""
+    return "".join(sorted(digest.of_path(name) for name, file in files.items() if file.executable != file.program))
+
+
+def with_recorded_modes(files: Mapping[str, File], recorded: str) -> dict[str, File]:
+    """The files with the execute bits that they had when `unusual_modes` was recorded, for a tree that has none."""
+    unusual = set(re.findall(f".{{{digest.PATH_DIGITS}}}", recorded))
+    return {
+        name: file._replace(executable=file.program != (digest.of_path(name) in unusual))
+        for name, file in files.items()
+    }
 
 
 def refuse_conflict(tree: Tree, path: str) -> None:

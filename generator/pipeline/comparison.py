@@ -56,7 +56,8 @@ class Archive:
         with contextlib.suppress(*changes.MALFORMED):
             structure = changes.structure(changes.contract_in(files_of(old)))
             summary = parts.summary(parts.of(old.bundle))
-            return Record(version, digest, version, structure, version, entry=old.counted.marketplace, parts=summary)
+            entry = old.counted.marketplace
+            return Record(version, digest, version, structure, version, entry=entry, parts=summary, modes=old.modes)
         return None
 
 

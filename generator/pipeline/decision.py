@@ -66,7 +66,10 @@ def decide(run: Run, content: Content, archive: Archive | None, base: str | None
     valid = [number for number in versions.values() if number == scanned.record.version or version.parsed(number)]
     stated = before._replace(version=version.highest(valid or [manifest.FIRST_VERSION]))
     hashes = content.hashes
-    hashes = hashes._replace(parts=before.parts if hashes.digest == before.digest else judge.parts)
+    if hashes.digest == before.digest:  # An older record may lack these, which is no reason to write it again.
+        hashes = hashes._replace(parts=before.parts, modes=before.modes)
+    else:
+        hashes = hashes._replace(parts=judge.parts, modes=scanned.modes)
     if base:
         commit = require_repo(run.tree.repo, "a base ref").commit(base)
         assert archive

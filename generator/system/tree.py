@@ -23,8 +23,6 @@ MAX_BYTES = 2**30
 _HASHED_UP_TO = 2**21
 _MAX_LINKS = 40
 _HAS_EXECUTE_BITS = os.name != "nt"
-# A script, an ELF program, and a Mach-O program.
-_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 
 
 class Tree:
@@ -42,6 +40,11 @@ class Tree:
     @functools.cached_property
     def paths(self) -> list[str]:
         return sorted(self.modes)
+
+    @property
+    def has_execute_bits(self) -> bool:
+        """Whether `modes` has them. Without git, Windows only makes one up from the name's ending."""
+        return _HAS_EXECUTE_BITS or self.repo is not None
 
     @property
     def real_tops(self) -> list[Path]:
@@ -202,9 +205,6 @@ class _WorkingTree(Tree):
             return
         if stat.S_ISLNK(mode):
             self.modes[path] = LINK
-        elif stat.S_ISREG(mode) and not (_HAS_EXECUTE_BITS or self.repo):
-            # Windows makes up a mode from the name's ending, so only the content can tell what it is elsewhere.
-            self.modes[path] = EXECUTABLE if _is_program(f"{self.top}/{path}") else FILE
         elif stat.S_ISREG(mode):
             on_disk = EXECUTABLE if mode & 0o100 else FILE
             self.modes[path] = indexed if on_disk != indexed and self._ignores_modes else on_disk
@@ -255,14 +255,6 @@ class _WorkingTree(Tree):
             raise InputError.at(Path(file), f"larger than the limit of {MAX_BYTES >> 30} GiB; have git ignore it")
         with open(file, "rb", buffering=0) as handle:
             return handle.readall()
-
-
-def _is_program(file: str) -> bool:
-    try:
-        with open(file, "rb") as handle:
-            return handle.read(4).startswith(_PROGRAM_STARTS)
-    except OSError:  # Windows locks files that are in use, and most files of a tree are never needed
-        return False
 
 
 def _blob_id(data: bytes, algorithm: str = "sha1") -> str:

@@ -27,6 +27,7 @@ from tests.support.sources import (
     tools,
     verb,
 )
+from tests.support.wired import generated
 
 TABLE = {
     "a new verb": (CLI, {"spec.json": spec("list", "add")}, "minor"),
@@ -99,6 +100,26 @@ def test_the_execute_bit_counts_and_comes_from_git_where_the_disk_has_none(repo)
     repo.run("check", code=1)
     repo.git("config", "core.fileMode", "false")
     repo.run("check")
+
+
+def test_without_git_or_execute_bits_the_digest_is_the_same_as_with_them(project, monkeypatch):
+    files = {"run": "#!/bin/sh\n", "sourced": "#!/bin/sh\n", "odd.md": "Odd.\n", "plain.md": "Plain.\n"}
+    project.write({f"plugin/{name}": text for name, text in files.items()})
+
+    def plan(executable, has_bits):
+        for name in files:
+            (project.root / "plugin" / name).chmod(0o755 if name in executable else 0o644)
+        monkeypatch.setattr("generator.system.tree._HAS_EXECUTE_BITS", has_bits)
+        return generated(project).plugins[0]
+
+    real, made_up = ["run", "odd.md"], ["plain.md"]
+    assert plan(real, True).stale
+    assert not plan(made_up, False).stale
+    project.write({"plugin/sourced": "#!/bin/sh\n# Edited.\n"})
+    assert plan(made_up, False).stale
+    assert not plan(real, True).stale
+    assert plan([*real, "sourced"], True).stale
+    assert not plan(made_up, False).stale
 
 
 def test_git_ignored_files_do_not_count_unless_they_are_tracked(repo):
