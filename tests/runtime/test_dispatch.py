@@ -164,7 +164,8 @@ def test_a_printed_denial_blocks_only_for_a_hard_gate(tmp_path, hard, before, re
 def test_an_unreadable_payload_blocks_only_for_a_hard_gate(tmp_path, hard):
     wired = Wired(tmp_path, need("gate", "tool-pre", hard=hard)).gen()
     deep = b'{"a":' * 100_000 + b"1" + b"}" * 100_000
-    for payload in [b"", b"[]", json.dumps(CALL).encode()[:-1], deep, {**CALL, "tool_input": '{"command": "ls'}]:
+    cut = [json.dumps(CALL).encode()[:-1], {**CALL, "tool_input": '{"command": "ls'}]
+    for payload in [b"", b"[]", b"{}", {"tool_input": {"command": "ls"}}, deep, *cut]:
         reason = wired.fire("claude-code", "tool-pre", payload).reason
         assert "could not be read" in reason if hard else reason is None
     assert wired.fire("claude-code", "tool-pre", {**CALL, "tool_input": "{ ls; }"}).reason is None
@@ -176,9 +177,10 @@ def test_an_unreadable_payload_blocks_only_for_a_hard_gate(tmp_path, hard):
 
 
 @pytest.mark.parametrize("target", ["codex", "gemini"])
-def test_a_turn_ends_although_no_payload_can_be_read(tmp_path, target):
+@pytest.mark.parametrize("payload", [b"{", b"{}"])
+def test_a_turn_ends_although_no_payload_can_be_read(tmp_path, target, payload):
     wired = Wired(tmp_path, need("gate", "turn-end", hard=True), listed=HOOKED).gen()
-    reasons = [wired.fire(target, "turn-end", b"{").reason for _ in range(MAX_BLOCKS + 1)]
+    reasons = [wired.fire(target, "turn-end", payload).reason for _ in range(MAX_BLOCKS + 1)]
     assert list(map(bool, reasons)) == [True] * MAX_BLOCKS + [False]
 
 
