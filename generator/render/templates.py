@@ -116,4 +116,4 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("``*", text))])

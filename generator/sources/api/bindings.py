@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_DEFINING = Function | ast.ClassDef
+_BRANCHING = ast.If | ast.Try | ast.TryStar | ast.Match | ast.With
 
 
 class Import(NamedTuple):
@@ -33,7 +35,7 @@ Definition = Assignment | TypeStatement | Function | ast.ClassDef
 
 class Statement(NamedTuple):
     node: ast.stmt
-    docstring: str | None  # the string that follows it
+    docstring: str | None  # the string that follows an assignment
     branch: tuple[int, ...]  # the first line of each branch of `if`, `try` or `match` that it is in
     guarded: bool  # only type checkers see it
 
@@ -47,6 +49,10 @@ class Binding(NamedTuple):
 def statements(body: Sequence[ast.stmt], branch: tuple[int, ...] = (), guarded: bool = False) -> Iterator[Statement]:
     """Yield the statements of a body in order, with those of its branches in place of the branches."""
     for index, node in enumerate(body):
+        if not isinstance(node, _BRANCHING):
+            following = docstring(body[index + 1 : index + 2]) if not isinstance(node, _DEFINING) else None
+            yield Statement(node, following, branch, guarded)
+            continue
         alternatives: list[list[ast.stmt]] = []
         always: list[ast.stmt] = []
         for_type_checkers = None
@@ -59,19 +65,16 @@ def statements(body: Sequence[ast.stmt], branch: tuple[int, ...] = (), guarded: 
             else:
                 alternatives = [when_true, when_false]
                 for_type_checkers = when_true if last_word(test) in ("TYPE_CHECKING", "MYPY") else None
-        elif isinstance(node, ast.Try | ast.TryStar):
-            alternatives = [node.body + node.orelse, *(handler.body for handler in node.handlers)]
-            always = node.finalbody
         elif isinstance(node, ast.Match):
             alternatives = [case.body for case in node.cases]
         elif isinstance(node, ast.With):
             always = node.body
         else:
-            yield Statement(node, docstring(body[index + 1 : index + 2]), branch, guarded)
+            alternatives = [node.body + node.orelse, *(handler.body for handler in node.handlers)]
+            always = node.finalbody
         for block in filter(None, alternatives):
             yield from statements(block, (*branch, block[0].lineno), guarded or block is for_type_checkers)
-        if always:
-            yield from statements(always, branch, guarded)
+        yield from statements(always, branch, guarded)
 
 
 def made_by(body: Iterable[Statement], package: str, in_class: bool) -> Iterator[Binding]:
@@ -92,7 +95,7 @@ def made_by(body: Iterable[Statement], package: str, in_class: bool) -> Iterator
 
 def _bound_by(statement: Statement, package: str, in_class: bool) -> Iterator[tuple[str, Import | Definition | None]]:
     node = statement.node
-    if isinstance(node, Function | ast.ClassDef):
+    if isinstance(node, _DEFINING):
         yield node.name, node
         if in_class and node.name == "__init__":
             for inner in statements(node.body):
@@ -114,12 +117,13 @@ def _bound_by(statement: Statement, package: str, in_class: bool) -> Iterator[tu
     elif type(node).__name__ == "TypeAlias":
         parts = vars(node)
         yield parts["name"].id, TypeStatement(parts["value"], statement.docstring, parts["type_params"])
-    for target, annotation, value in _assignments(node):
-        if isinstance(target, ast.Name) and target.id != "__all__":
-            # A module's long table is of no use in a signature, even as a parameter's default.
-            is_long = len(getattr(value, "elts", None) or getattr(value, "keys", ())) > 20
-            kept = None if is_long and not (in_class or annotation) else value
-            yield target.id, Assignment(annotation, kept, statement.docstring)
+    else:
+        for target, annotation, value in _assignments(node):
+            if isinstance(target, ast.Name) and target.id != "__all__":
+                # A module's long table is of no use in a signature, even as a parameter's default.
+                is_long = len(getattr(value, "elts", None) or getattr(value, "keys", ())) > 20
+                kept = None if is_long and not (in_class or annotation) else value
+                yield target.id, Assignment(annotation, kept, statement.docstring)
 
 
 def _assignments(node: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr | None, ast.expr | None]]:

@@ -9,14 +9,14 @@ import griffe
 _SUMMARY_LENGTH = 200
 _DETAIL_LENGTH = 300
 _PARAGRAPH = re.compile(r"\n\s*\n|\n\s*(?::\w|(?:Args|Arguments|Parameters|Returns|Raises):|[-=~]{3})")
-_ROLE = re.compile(r"(?::\w+)?:([\w-]+):`([^`]+)`")
-_SENTENCE = re.compile(r"(?<=[\w`)]{2}\.) (?=[A-Z])")
+_ROLE = re.compile(r":(?:\w+:)?([\w-]+):`([^`]+)`")
+_SENTENCE = re.compile(r" (?<=[\w`)]{2}\. )(?=[A-Z])")
 # What follows one of these is code, a list, a table or a directive, which makes no sense on one line.
 _NOT_PROSE = re.compile(r"(?m)^(?:\s+\S|>>>|```|\.\. |!!!|[-*+|:#]|[=~]{3}|\d+\. )")
 _STYLES: list[tuple[re.Pattern[str], Any]] = [
-    (re.compile(r"(?m)^:(?:param|arg|key|return|raise|except|[ic]?var)\w*[ :]"), griffe.parse_sphinx),
-    (re.compile(r"(?m)^[A-Z][A-Za-z ]+\n-{3,}$"), griffe.parse_numpy),
-    (re.compile(r"(?m)^[A-Z][A-Za-z ]+:\n +\S"), griffe.parse_google),
+    (re.compile(r"\n:(?:param|arg|key|return|raise|except|[ic]?var)\w*[ :]"), griffe.parse_sphinx),
+    (re.compile(r"(?m)\n[A-Z][A-Za-z ]+\n-{3,}$"), griffe.parse_numpy),
+    (re.compile(r"\n[A-Z][A-Za-z ]+:\n +\S"), griffe.parse_google),
 ]
 _LABELS = {"parameters": "", "other parameters": "", "attributes": "", "returns": "Returns", "yields": "Yields"}
 
@@ -26,7 +26,7 @@ def described(text: str) -> list[str]:
     text = _ROLE.sub(_role_text, text)  # or a role at the start of a line would pass for a `:param x:` field
     paragraph = next((part for part in _PARAGRAPH.split(text, maxsplit=2) if not part.startswith("!!!")), "")
     summary = _SENTENCE.split(" ".join(paragraph.split()), maxsplit=1)[0]
-    parse = next((parse for pattern, parse in _STYLES if pattern.search(text)), None)
+    parse = next((parse for pattern, parse in _STYLES if pattern.search(f"\n{text}")), None)
     # The parsers dedent again, and take the first line for a summary.
     sections = parse(griffe.Docstring(f".\n\n{text}"), warnings=False) if parse else []
     prose = sections[0].value.removeprefix(".").strip() if sections else text

@@ -15,6 +15,7 @@ from generator.sources.api.expressions import Writer
 from generator.sources.api.form import Fact, Facts, is_annotated, layout, short_hash
 from generator.sources.api.listing import Listing, implicit_exports
 
+_BUILTINS = {name: f"builtins:{name}" for name in vars(builtins)}
 _CLI_FRAMEWORK = re.compile(r"(rich_|async)?(click|typer|cloup)\b")
 
 
@@ -28,7 +29,7 @@ def extract(module: str, tree: ast.Module, is_package: bool, is_stub: bool) -> F
     imports = {b.name: b.bound.path for b in reversed(bound) if isinstance(b.bound, Import)}
     if "typing" in stars:
         imports = {name: f"typing:{name}" for name in typing.__all__ if name not in defined} | imports
-    scope = {name: f"builtins:{name}" for name in vars(builtins) if name not in defined}
+    scope = {name: path for name, path in _BUILTINS.items() if name not in defined}
     # An import that has a fallback in the module is left for linking to choose, unless typing supplies it.
     scope |= {name: path for name, path in imports.items() if name not in defined or path.startswith("typing")}
     names = _Reader(module, package).names([b for b in bound if b.name != "*"], scope, owner="")
@@ -140,6 +141,8 @@ def _decorators(fact: Fact) -> set[str]:
 
 def _merge_branches(facts: list[Fact]) -> list[Fact]:
     """Return one fact of each kind, with every signature, since the branch that runs depends on the machine."""
+    if len(facts) == 1:
+        return facts
     merged: dict[object, Fact] = {}
     for fact in facts:
         _merge(merged.setdefault((fact["kind"], "guarded" in fact, fact.get("path")), fact), fact)

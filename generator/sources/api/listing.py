@@ -150,13 +150,13 @@ def implicit_exports(
     # These exist to export what other modules define.
     facade = is_package or all(key.startswith("__") or facts[0]["kind"] == "import" for key, facts in names.items())
     for name, facts in names.items():
+        if name[0] == "_" or (name.lower() in ("log", "logger") and "getLogger" in sort_key(facts[0].get("value", ""))):
+            continue
         imports = [fact for fact in facts if fact["kind"] == "import"]
         kinds = [fact["kind"] for fact in facts if "guarded" not in fact]
         # `yaml = None`, for when an import fails, is still the module's own import.
         defined = set(kinds) - ({"import", "variable", "type"} if imports else set())
         offered = facade and any(_is_offered(module, fact["path"], is_package) for fact in imports)
-        if name[0] == "_" or (name.lower() in ("log", "logger") and "getLogger" in sort_key(facts[0].get("value", ""))):
-            continue
         if defined or any(fact["explicit"] for fact in imports) or (offered and kinds and not is_stub):
             public.append(name)
         elif offered:
