@@ -19,7 +19,7 @@ from generator.system import checkout, disk
 from generator.system.cache import Cache
 from generator.system.checkout import LEVELS_ABOVE, SETTINGS_FILE
 from generator.system.files import read_bytes
-from generator.system.tree import LINK, Tree
+from generator.system.tree import Tree
 
 
 class Checkouts(contextlib.ExitStack):
@@ -32,11 +32,11 @@ class Checkouts(contextlib.ExitStack):
         self._tops: dict[object, Path] = {}
         self._lock = threading.Lock()
 
-    def top(self, uses: Sequence[str], only_python: bool) -> Path:
-        """The repository's top in an up-to-date checkout. One for reading Python code holds nothing else."""
+    def top(self, uses: Sequence[str]) -> Path:
+        """The repository's top in an up-to-date checkout."""
         import tempfile
 
-        tree, root, key = self.tree, self.project.root, (*sorted(uses), only_python)
+        tree, root, key = self.tree, self.project.root, tuple(sorted(uses))
         with self._lock:
             if key not in self._tops:
                 scratch = functools.partial(
@@ -52,9 +52,8 @@ class Checkouts(contextlib.ExitStack):
                     for path in tree.paths
                     if not f"{tree.top}/{path}".startswith(f"{self.cache.folder}/")
                     and (path not in tree.absent or (tree.top / path).is_relative_to(root))
-                    and (not only_python or path.endswith((".py", ".pyi")) or tree.modes[path] == LINK)
                 ]
-                checkout.update(folder, tree, paths, used, None if only_python else tree.relative(root))
+                checkout.update(folder, tree, paths, used, tree.relative(root))
                 self._tops[key] = checkout.top_in(folder, tree)
         return self._tops[key]
 
@@ -82,21 +81,21 @@ class Workspace:
         """A message about the source's table in the config, or about one key of it."""
         return Message(self.config_file, f"{label(self.source)}{key and '.' + key}: {text}")
 
-    def top(self, only_python: bool = False) -> Path:
-        return self._checkouts.top(self.source.execution.uses, only_python)
+    def top(self) -> Path:
+        return self._checkouts.top(self.source.execution.uses)
 
-    def base(self, only_python: bool = False) -> Path:
+    def base(self) -> Path:
         """The folder that holds the checkout, and that lasts as long."""
-        return self.top(only_python).parents[LEVELS_ABOVE + 1]
+        return self.top().parents[LEVELS_ABOVE + 1]
 
-    def root(self, only_python: bool = False) -> Path:
+    def root(self) -> Path:
         """The project's root in the private checkout."""
-        return self.top(only_python) / self.tree.relative(self.real_root)
+        return self.top() / self.tree.relative(self.real_root)
 
-    def real(self, path: str | Path, only_python: bool = False) -> Path:
+    def real(self, path: str | Path) -> Path:
         """The user's own copy of a file in the checkout. Any other path stays as it is."""
-        inside = Path(os.path.normpath(path)).is_relative_to(self.base(only_python))
-        return Path(os.path.normpath(self.tree.top / os.path.relpath(path, self.top(only_python)) if inside else path))
+        inside = Path(os.path.normpath(path)).is_relative_to(self.base())
+        return Path(os.path.normpath(self.tree.top / os.path.relpath(path, self.top()) if inside else path))
 
     def read(self, file: Path) -> bytes:
         """The content of a file that the config names."""

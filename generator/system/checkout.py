@@ -30,17 +30,17 @@ def top_in(folder: Path, tree: Tree) -> Path:
     return folder.joinpath("files", *["_"] * LEVELS_ABOVE, tree.top.name)
 
 
-def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], project: str | None) -> None:
+def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], project: str) -> None:
     """Make the checkout hold these paths of the tree and the `used` ones from the disk, and nothing else.
 
-    With the `project`'s folder, it is also made fit to run code in: it gets the dependencies, and git's history.
+    It also gets git's history, and the dependencies that are installed for the `project`'s folder.
     """
     import shutil
 
     top = top_in(folder, tree)
     is_hidden = re.compile(f"{SETTINGS_FILE}|(?:^|/)node_modules/").search
     wanted: dict[str, Origin] = {path: (tree.modes[path], tree.identity(path)) for path in paths if not is_hidden(path)}
-    links = dict(_dependencies(tree, project)) if project else {}
+    links = dict(_dependencies(tree, project))
     wanted |= {path: ("link", target) for path, target in links.items()}
     wanted |= {path: ("copy", disk.stamp(tree.top / path)) for path in used}
     # Nothing may be written through a link, which leads into the user's own folders.
@@ -74,7 +74,7 @@ def update(folder: Path, tree: Tree, paths: Sequence[str], used: Sequence[str], 
             record.write_text(json.dumps(placed))
     # Libraries search upwards for this file, and would find the one in the user's home.
     (folder / ".env").touch()
-    if project and tree.repo:  # a source may ask git for the project's top, its files or its version
+    if tree.repo:  # a source may ask git for the project's top, its files or its version
         tree.repo.clone(top / ".git").fill_index(tree.index_entries())
 
 
