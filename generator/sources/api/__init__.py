@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from generator.bundle.model import Bundle
 from generator.config import ApiSource
-from generator.contract import changes
 from generator.core.errors import InputError
 from generator.core.marks import mark
 from generator.core.values import Json
@@ -51,6 +50,8 @@ def references(results: Sequence[tuple[ApiSource, Json]], tools: object) -> Iter
 
 
 def entry(name: str, result: Json, references: str) -> Json:
+    from generator.contract import changes
+
     signatures = result.get("hash") or changes.signatures(result["symbols"])
     return {"report": f"{references}/{name}.api.md", "hash": signatures, "symbols": _symbols_path(name)}
 
@@ -66,6 +67,8 @@ def files(name: str, result: Json) -> dict[str, str]:
 
 def published(wanted: Json, bundle: Bundle) -> Json:
     """A result cannot be read back from its pages, so this one carries the files themselves."""
+    from generator.contract import changes
+
     is_page = re.compile(re.escape(wanted["report"].removesuffix(".md")) + r"(-.*|\.\d+)?\.md").fullmatch
     paths = [path for path in bundle.generated if path == wanted["symbols"] or is_page(path)]
     signatures = wanted.get("hash") or changes.signatures(changes.symbols_in(bundle.read(wanted["symbols"])))
