@@ -177,6 +177,22 @@ main = click.Group(commands=[Aliased("db", commands=[click.Command("list")])])
     assert faults(acme, "`acme db ls`\n`acme nope`\n`acme db list --bad`") == [(2, "nope"), (3, "--bad")]
 
 
+@pytest.mark.parametrize(("host", "expected"), [("app.py", []), ("library.py", [(1, "hello")])])
+def test_a_program_that_loads_extensions_may_have_further_verbs(acme, host, expected):
+    code = """\
+import argparse, library
+main = argparse.ArgumentParser()
+verbs = main.add_subparsers()
+verbs.add_parser("add")
+verbs.add_parser("sync")
+"""
+    tree = {"plugin-gen.toml": '[cli.acme]\nparser = "app:main"', "app.py": code, "library.py": ""}
+    tree[host] += "import importlib.metadata\nimportlib.metadata.entry_points(group='acme')\n"
+    assert faults(acme.write(tree), "`acme hello`\n`acme add --bad`") == [*expected, (2, "--bad")]
+    if not expected:
+        assert stale(acme, "`acme hello`\n`acme sync`", {"app.py": tree[host].replace("sync", "pull")}) == [(2, "sync")]
+
+
 def test_examples_are_checked(acme):
     acme.write({"spec.json": spec(go={"examples": ["acme go", "acme go --fast"]})})
     ((path, text),) = planned(acme).built.faults

@@ -47,6 +47,11 @@ class Extensions:
                 return True
         return False
 
+    def open_groups(self) -> list[str]:
+        """Returns the groups that have further verbs where an extension is installed, whether or not one is here."""
+        extended = {verb.rpartition(" ")[0] for verbs in self.left_out.values() for verb in verbs}
+        return sorted(extended | {""} if self._own_package in self._watch.plugin_hosts else extended)
+
     def _modules_of(self, command: Any) -> Iterable[str]:
         if isinstance(command, argparse.ArgumentParser):
             return [self._creators.get(id(command), "")]

@@ -58,6 +58,7 @@ def describe(root: argparse.ArgumentParser, program: str, portable: Portable, ex
     return {
         **groups.pop("", {}),
         "groups": groups,
+        "openGroups": extensions.open_groups(),
         "syntax": "argparse",
         "flagChars": parts.flag_chars(char for parser in parsers for char in parser.prefix_chars),
         "fileChars": "".join(sorted({char for parser in parsers for char in parser.fromfile_prefix_chars or ""})),

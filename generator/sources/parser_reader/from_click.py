@@ -58,7 +58,7 @@ def describe(root: Any, settings: Json, program: str, portable: Portable, extens
     return {
         **groups.pop("", {}),
         "groups": groups,
-        "openGroups": open_groups,
+        "openGroups": open_groups + extensions.open_groups(),
         "syntax": "click",
         "flagChars": parts.flag_chars(flags),
         "commands": commands,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import cProfile
+import inspect
 import os
 import sys
 import threading
@@ -21,6 +22,7 @@ _CHANGES = {
     *("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod", "os.chown", "os.utime"),
     *("os.link", "os.symlink", "shutil.rmtree", "sqlite3.connect"),
 }
+_PLUGIN_LOADERS = ("importlib_metadata", "pkg_resources", "pluggy", "stevedore", "click_plugins")
 _STDLIB = os.path.dirname(os.__file__) + os.sep
 _OURS = os.path.dirname(__file__) + os.sep
 _DEVICES = [f"/dev/{name}/" for name in ("null", "tty", "pts", "fd", "stdin", "stdout", "stderr", "urandom", "random")]
@@ -46,6 +48,8 @@ class Watch:
         self.code: list[CodeType] = []
         """The modules that have run, apart from the standard library's."""
         self.opened: set[str] = set()
+        self.plugin_hosts: set[str] = set()
+        """The packages that have looked for entry points."""
         self._loaded: set[str] = set()
         self._importing = ""
         self._outside = False
@@ -110,6 +114,8 @@ class Watch:
         if event == "open":
             if not args[2] & (os.O_WRONLY | os.O_TRUNC) and (path := _absolute(args[0])) != self._importing:
                 self.opened.add(path)
+                if path.endswith(f"{os.sep}entry_points.txt"):
+                    self.plugin_hosts.add(_calling_package())
         elif event == "exec":
             if (
                 isinstance(code := args[0], CodeType)
@@ -127,6 +133,17 @@ class Watch:
             self._saw_every_call = False
         elif event in _OUTSIDE or (event == "sqlite3.connect" and args[0] != ":memory:"):
             self._outside = True
+
+
+def _calling_package() -> str:
+    """Returns the package whose code is running, looking past the standard library and the loaders of plugins."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        path = frame.f_code.co_filename
+        if not (is_stdlib(path) or path.startswith(("<", _OURS)) or package in _PLUGIN_LOADERS):
+            return package
+    return ""
 
 
 def _absolute(path: Any) -> str:
