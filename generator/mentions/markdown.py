@@ -11,6 +11,7 @@ from generator.mentions.model import Snippet
 _IGNORE = re.compile(r"<!--\s*plugin-gen:\s*ignore\s*-->")
 # What is indented below one of MkDocs' notes or tabs is Markdown, though CommonMark takes it for code.
 _CONTAINER = re.compile(r"(!!!|\?\?\?\+?|===) ")
+_MAX_CONTAINERS = 8  # inside one another
 _FRONT_MATTER = re.compile(r"---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -24,7 +25,7 @@ def code_in(text: str) -> tuple[list[Snippet], list[int]]:
     return [Snippet("front matter", 1, front), *body], sorted(exempt)
 
 
-def _snippets(text: str, first: int, exempt: set[int], with_html: bool) -> Iterator[Snippet]:
+def _snippets(text: str, first: int, exempt: set[int], with_html: bool, depth: int = 0) -> Iterator[Snippet]:
     """Yields the code of a text that starts at line `first`, and adds the lines of exempt blocks to `exempt`."""
     exempts_next, paragraph = False, ""
     for token in MarkdownIt("commonmark", {"html": with_html}).enable("table").parse(text):
@@ -37,8 +38,8 @@ def _snippets(text: str, first: int, exempt: set[int], with_html: bool) -> Itera
         if token.type == "fence":
             language = re.match(r"[\s{.]*([\w+-]*)", token.info.lower())
             yield Snippet("block", start + 1, token.content, language[1] if language else "")
-        elif token.type == "code_block" and _CONTAINER.match(paragraph):
-            yield from _snippets(token.content, start, exempt, with_html)
+        elif token.type == "code_block" and _CONTAINER.match(paragraph) and depth < _MAX_CONTAINERS:
+            yield from _snippets(token.content, start, exempt, with_html, depth + 1)
         elif token.type == "code_block":
             yield Snippet("block", start, token.content)
         elif token.type == "inline":
@@ -47,7 +48,7 @@ def _snippets(text: str, first: int, exempt: set[int], with_html: bool) -> Itera
         elif token.type == "html_block":
             # Prompts are often divided by tags such as <example>, and the model reads Markdown inside them.
             visible = re.sub(r"(?s)<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), token.content)
-            yield from _snippets(visible, start, exempt, with_html=False)
+            yield from _snippets(visible, start, exempt, with_html=False, depth=depth)
 
 
 def _spans(source: str, children: Sequence[Token], line: int) -> Iterator[Snippet]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from generator.contract.changes.api import Symbols, stored
+from generator.contract.changes.api import stored
 from generator.mentions.model import Snippet, Unknown
 
 _LANGUAGES = {"", "python", "python3", "py", "pycon"}
@@ -11,14 +11,17 @@ _STRING_OR_COMMENT = re.compile(r'''(?s:""".*?"""|\'\'\'.*?\'\'\')|"[^"\n]*"|'[^
 
 
 class Checker:
-    def __init__(self, package: str, symbols: Symbols, unlisted: Collection[str] | None) -> None:
+    def __init__(self, package: str, symbols: stored.Symbols, unlisted: Collection[str] | None) -> None:
         """`unlisted` has the names that exist and are not public, if they are known. MODULE.* stands for any name."""
         self._symbols, self._unlisted, self._package = symbols, set(unlisted or ()), package
         self._is_complete = unlisted is not None
         name = re.escape(package)
         self._dotted = re.compile(rf"(?<![\w./@:$\\-])({name}(?:\.\w+)++)(?![/@*<{{-])(\()?")
         self._imported = re.compile(rf"\bfrom +({name}(?:\.\w+)*) +import +(\([^()]*\)|[\w, ]+)")
-        self._rebound = re.compile(rf"(?<![\w.]){name} *(?::[^=\n]+)?=(?!=)|\b(?:as|for|def \w+\(.*) ?{name}\b")
+        # The limits keep a very long line from being searched to its end once for each of its words.
+        self._rebound = re.compile(
+            rf"(?<![\w.]){name} *(?::[^=\n]{{1,300}})?=(?!=)|\b(?:as|for|def \w+\(.{{0,300}}) ?{name}\b"
+        )
 
     def unknown(self, snippet: Snippet) -> Iterator[Unknown]:
         if snippet.kind == "front matter" or snippet.language not in _LANGUAGES:
@@ -39,13 +42,13 @@ class Checker:
         """Yields the first part of a name that its module or class lacks."""
         holder = self._package
         for part in dotted.removeprefix(f"{holder}.").split("."):
-            signature = self._symbols[holder][0] if holder in self._symbols else ""
+            signature = stored.signature_of(self._symbols, holder)
             if part.startswith("_") or not (signature == "module" or stored.is_class(signature)):
                 return
             owners = [holder] if signature == "module" else self._lineage(holder)
             paths = [f"{owner}.{part}" for owner in owners]
             if path := next((path for path in paths if path in self._symbols), None):
-                holder = self._home(path)
+                holder = stored.home(self._symbols, path)
                 continue
             if self._unlisted.isdisjoint(paths):
                 is_open = not self._is_complete or any(self._may_have_more(owner) for owner in owners)
@@ -53,16 +56,12 @@ class Checker:
                 yield Unknown(line, part, f'{holder} has no "{part}"', names, is_python and not is_open)
             return
 
-    def _home(self, name: str) -> str:
-        signature = self._symbols[name][0] if name in self._symbols else ""
-        return signature.removeprefix("see ") if signature.startswith("see ") else name
-
     def _lineage(self, name: str) -> list[str]:
         """Returns a class and all of its bases."""
         lineage = [name]
         for one in lineage:
-            bases = stored.parse(self._symbols[one][0]).bases if one in self._symbols else []
-            lineage += {self._home(base.partition("[")[0]) for base in bases}.difference(lineage)
+            bases = stored.parse(stored.signature_of(self._symbols, one)).bases
+            lineage += {stored.home(self._symbols, base.partition("[")[0]) for base in bases}.difference(lineage)
         return lineage
 
     def _may_have_more(self, owner: str) -> bool:

@@ -218,6 +218,11 @@ def test_a_name_that_became_hidden_is_not_stale(acme):
     assert stale(acme, "`--depth` `acme add --depth 1` `db seed` `acme db seed`", {"spec.json": hidden}) == []
 
 
+def test_notes_inside_notes_are_read_at_any_depth_without_error(acme):
+    text = "".join("\t" * depth + "!!! note\n\n" for depth in range(1100))
+    assert faults(acme, text + "`acme nope`") == [(2201, "nope")]
+
+
 def test_any_text_is_read_without_error_and_faults_are_on_their_lines(acme):
     pieces = ["acme ", "add ", "db ", "--bad ", "-q", "`", "```\n", "\n", "\n\n", "'", '"', "\\", "$(", ")", "<", ">"]
     pieces += ["<<E", "| ", "$ ", "<!--", "-->", "- ", "    ", "acme.No(", "from acme import ", "\0", "---\n", "[", "="]

@@ -3,16 +3,12 @@
 import ast
 import builtins
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from generator.contract.changes.api import report, signatures, stored
+from generator.contract.changes.api.stored import Symbols, home, signature_of
 from generator.contract.changes.api.subtypes import Types
 from generator.contract.model import Change
-
-Symbols = Mapping[str, Sequence[str]]
-"""Each public name's signature, and the hash of its text. A third item marks the callback of a program's verb."""
-
-_ALIAS = "see "
 
 
 def compare(old: Symbols, new: Symbols) -> Iterator[Change]:
@@ -27,18 +23,15 @@ def compare(old: Symbols, new: Symbols) -> Iterator[Change]:
 
 
 def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]:
-    homes = {name: (_home(old, name), _home(new, name)) for name in names if name in old and name in new}
+    homes = {name: (home(old, name), home(new, name)) for name in names if name in old and name in new}
     rehomed = {name: pair for name, pair in homes.items() if pair[0] != pair[1]}
-    moved = {was: now for was, now in rehomed.values() if was not in new or _home(new, was) == now}
+    moved = {was: now for was, now in rehomed.values() if was not in new or home(new, was) == now}
     before = _view(old, names, {name: pair[0] for name, pair in rehomed.items()})
     after = _view(new, names, {name: pair[1] for name, pair in rehomed.items()})
     for name in before.keys() | after.keys():
         holder = name.rpartition(".")[0]
-        was, now = before.get(name) or _signature(old, name), after.get(name) or _signature(new, name)
-        old_holder, new_holder = (
-            before.get(holder) or _signature(old, holder),
-            after.get(holder) or _signature(new, holder),
-        )
+        was, old_holder = (before.get(one) or signature_of(old, one) for one in (name, holder))
+        now, new_holder = (after.get(one) or signature_of(new, one) for one in (name, holder))
         if stored.is_class(old_holder) != stored.is_class(new_holder) and not (was and now):
             continue  # a new or removed class says it all
         was, now = was or _inherited(old, name), now or _inherited(new, name)
@@ -61,46 +54,36 @@ def _structural(old: Symbols, new: Symbols, names: set[str]) -> Iterator[Change]
 
 def _is_callback(symbols: Symbols, name: str) -> bool:
     """Return whether only a command-line framework calls a function. Its flags are compared in its place."""
-    return "callback" in symbols.get(_home(symbols, name), ())[2:]
+    return "callback" in symbols.get(home(symbols, name), ())[2:]
 
 
 def _types(symbols: Symbols, holder: str) -> Types:
     def alias(name: str) -> ast.expr | None:
-        lines = stored.parse(_signature(symbols, _home(symbols, name))).lines
+        lines = stored.parse(signature_of(symbols, home(symbols, name))).lines
         meaning = lines[0].value if len(lines) == 1 and lines[0].keyword == "type" else None
         return None if isinstance(meaning, ast.Call) else meaning  # NewType and namedtuple make types of their own
 
     return Types(functools.partial(_ancestors, symbols), alias, holder)
 
 
-def _signature(symbols: Symbols, name: str) -> str:
-    return symbols[name][0] if name in symbols else ""
-
-
-def _home(symbols: Symbols, name: str) -> str:
-    """Return the name under which a symbol is described."""
-    target = _signature(symbols, name).removeprefix(_ALIAS)
-    return target if _signature(symbols, name).startswith(_ALIAS) and target in symbols else name
-
-
 def _view(symbols: Symbols, names: set[str], homes: Mapping[str, str]) -> dict[str, str]:
     """Return the signatures of `names`. A name in `homes` gets the signature and the members of its home."""
     view = {name: symbols[name][0] for name in names if name in symbols}
     copies: dict[str, list[str]] = {}
-    for name, home in homes.items():
-        copies.setdefault(home, []).append(name)
+    for name, original in homes.items():
+        copies.setdefault(original, []).append(name)
     for key in symbols if copies else ():
         holder = key
-        while holder == key or stored.is_class(_signature(symbols, holder)):
+        while holder == key or stored.is_class(signature_of(symbols, holder)):
             view |= {name + key[len(holder) :]: symbols[key][0] for name in copies.get(holder, ())}
             holder = holder.rpartition(".")[0]
     return view
 
 
 def _ancestors(symbols: Symbols, name: str) -> list[str]:
-    lineage = [_home(symbols, name)]
+    lineage = [home(symbols, name)]
     for one in lineage:
-        written = (base.partition("[")[0] for base in stored.parse(_signature(symbols, one)).bases)
+        written = (base.partition("[")[0] for base in stored.parse(signature_of(symbols, one)).bases)
         builtin = (base.__name__ for base in getattr(getattr(builtins, one, None), "__bases__", ()))
         lineage += [base for base in (*written, *builtin) if base not in lineage and "=" not in base]
     return lineage[1:]
@@ -108,4 +91,4 @@ def _ancestors(symbols: Symbols, name: str) -> list[str]:
 
 def _inherited(symbols: Symbols, name: str) -> str:
     holder, _, member = name.rpartition(".")
-    return next(filter(None, (_signature(symbols, f"{base}.{member}") for base in _ancestors(symbols, holder))), "")
+    return next(filter(None, (signature_of(symbols, f"{base}.{member}") for base in _ancestors(symbols, holder))), "")

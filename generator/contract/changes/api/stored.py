@@ -5,9 +5,11 @@ Each has a line for every overload or accessor. A line is Python after its decor
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+Symbols = Mapping[str, Sequence[str]]
+"""Each public name's signature, and the hash of its text. A third item marks the callback of a program's verb."""
 Kind = Literal["/", "ordinary", "*", "keyword", "**"]
 
 # Type parameters belong to the heading, because their syntax is newer than some Pythons that we run on.
@@ -40,6 +42,16 @@ class Signature(NamedTuple):
     decorators: set[str]  # those of all its lines
     bases: list[str]
     positional: list[str]  # the fields of a class that can be passed by position
+
+
+def signature_of(symbols: Symbols, name: str) -> str:
+    return symbols[name][0] if name in symbols else ""
+
+
+def home(symbols: Symbols, name: str) -> str:
+    """Return the name under which a symbol is described."""
+    word, _, target = signature_of(symbols, name).partition(" ")
+    return target if word == "see" and target in symbols else name
 
 
 def parse(signature: str) -> Signature:
