@@ -42,12 +42,12 @@ class Part(NamedTuple):
 def of(bundle: Bundle) -> set[Part]:
     """Those that the author wrote. What gen writes is in the contract."""
     parts: set[Part] = set()
-    for kind, (key, folder, pattern) in _FILES.items():
+    for kind, (key, folder, _) in _FILES.items():
         for place in [folder, *(item for item in _listed(bundle, key) if isinstance(item, str))]:
-            parts |= {Part(kind, name) for name in _files_in(bundle, posixpath.normpath(place), pattern)}
+            parts |= {Part(kind, name) for name in _files_in(bundle, kind, posixpath.normpath(place))}
         parts |= {Part(kind, name) for item in _listed(bundle, key) for name in table_at(item)}
     if "SKILL.md" in bundle.authored:
-        parts.add(Part("skill", _skill_name(bundle, "SKILL.md", bundle.name)))
+        parts.add(Part("skill", _both_names(bundle, "SKILL.md", bundle.name)))
     for kind, (key, files) in _TABLES.items():
         listed = _listed(bundle, key)
         paths = dict.fromkeys(posixpath.normpath(item) for item in (*files, *listed) if isinstance(item, str))
@@ -76,23 +76,24 @@ def _listed(bundle: Bundle, key: str) -> list[Any]:
     return [item for number, item in enumerate(items) if item not in items[:number]]
 
 
-def _files_in(bundle: Bundle, place: str, pattern: str) -> Iterator[str]:
+def _files_in(bundle: Bundle, kind: str, place: str) -> Iterator[str]:
     """The names of the parts in a folder, or the name of the one that `place` is."""
-    prefix = f"{place}/".removeprefix("./")
+    prefix, pattern = f"{place}/".removeprefix("./"), _FILES[kind][2]
     for path in (path for path in bundle.authored if path.startswith(prefix) or path == place):
         match = re.fullmatch(pattern, posixpath.basename(path) if path == place else path.removeprefix(prefix))
         if match and not path.endswith("SKILL.md"):
-            yield match[1].replace("/", ":")
+            name = match[1].replace("/", ":")
+            yield _both_names(bundle, path, name) if kind == "agent" else name
         # A SKILL.md inside another skill is only one of its files.
         elif match and "/" in path and f"{posixpath.dirname(posixpath.dirname(path))}/SKILL.md" not in bundle.authored:
-            yield _skill_name(bundle, path, posixpath.basename(posixpath.dirname(path)))
+            yield _both_names(bundle, path, posixpath.basename(posixpath.dirname(path)))
 
 
-def _skill_name(bundle: Bundle, path: str, folder: str) -> str:
-    """Some harnesses know a skill by its folder and some by its front matter, so a change to either renames it."""
+def _both_names(bundle: Bundle, path: str, place: str) -> str:
+    """Some harnesses know a skill or an agent by its place, some by its front matter. A change to either renames it."""
     front = bundle.read(path)[:8000].decode("utf-8-sig", "replace").partition("\n---")[0]
     stated = re.search(r"""(?m)^name:[ \t]*["']?([^"'#\r\n]*[^"'#\s])""", front) if front.startswith("---") else None
-    return f"{folder} ({stated[1]})" if stated and stated[1] != folder else folder
+    return f"{place} ({stated[1]})" if stated and stated[1] != place else place
 
 
 def _hooks(tables: list[Json]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -28,6 +29,7 @@ _RELEASE_TOOLS = (
     ".releaserc*",
     "release.config.*",
 )
+_PACKAGE_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "Cargo.toml")
 _MAX_NAMED = 10
 
 
@@ -59,8 +61,8 @@ def single_settings(root: Path, folder: str) -> Json:
     documents = Documents(trees.working(root))
     location = scan.Location(documents.tree.relative((root / folder).resolve()))
     exists = scan.manifests(documents.tree, location.folder)
-    versions = list(_version_files(documents, scan.scan(documents, location, Cache()), root, True)) if exists else []
-    return _release_settings(root) | ({"versions": versions} if versions else {})
+    own = _version_settings(documents, scan.scan(documents, location, Cache()), root, True) if exists else {}
+    return _release_settings(root) | own
 
 
 def _local_plugins(root: Path) -> int:
@@ -84,7 +86,7 @@ def _write_config(root: Path, targets: list[str]) -> None:
         with plugins.naming(found.name):
             scanned = scan.scan(documents, found.location, cache)
         is_alone = len(survey.plugins) == 1
-        own: Json = {"versions": list(_version_files(documents, scanned, root, is_alone))}
+        own = _version_settings(documents, scanned, root, is_alone)
         if scanned.bundle.folder == root and not (scanned.holder.entry and scanned.bundle.manifest.keys() & parts.KEYS):
             own["exclude"] = list(dict.fromkeys([*new_config.excluded(root), config.OWN_FILE]))
         # Plugins of one name share a table, so a file that only one of them has cannot go into it.
@@ -110,22 +112,34 @@ def _release_settings(root: Path) -> Json:
     return {"bump": "release"} if has_tool or any(b"release-please" in text for text in workflows) else {}
 
 
-def _version_files(documents: Documents, scanned: Scan, root: Path, is_alone: bool) -> Iterator[str]:
-    """The `versions` entries for JSON files that state the plugin's number, beside it or beside the config."""
+def _version_settings(documents: Documents, scanned: Scan, root: Path, is_alone: bool) -> Json:
+    """The keys for a plugin whose number other files state too, beside it or beside the config."""
     tree = documents.tree
     stated = (documents.version_at(place) for place in (scanned.holder, *scanned.others))
     number = next(filter(None, stated), None)
     folders = {scanned.location.folder} if not scanned.shares_folder else set()
     folders |= {tree.relative(root)} if is_alone else set()
     paths = {path for folder in folders for path in tree.under(folder) if (posixpath.dirname(path) or ".") == folder}
-    for path in sorted(path for path in paths - set(scanned.written) if number and path.endswith(".json")):
+    # These cannot follow the plugin, so a commit must not move it away from the package that it is released with.
+    packages = (tree.read(path) for path in paths if posixpath.basename(path) in _PACKAGE_MANIFESTS)
+    if number and any(
+        re.search(rf"""(?m)^\s*version\s*=\s*["']?{re.escape(number)}\b""".encode(), t) for t in packages
+    ):
+        return {"bump": "release"}
+    others = sorted(path for path in paths - set(scanned.written) if path.endswith(".json"))
+    versions = list(_version_keys(documents, others, number, root)) if number else []
+    return {"versions": versions} if versions else {}
+
+
+def _version_keys(documents: Documents, paths: list[str], number: str, root: Path) -> Iterator[str]:
+    for path in paths:
         with contextlib.suppress(InputError):  # not every .json file is strict JSON
             values = documents[path].values
             for keys in version_keys(values, number) if values.get("version") == number else ():
                 # In a lock file, a dependency may have the same number by chance.
                 if len(keys) == 1 or ("lockfileVersion" not in values or keys == ("packages", "", "version")):
                     dotted = "" if len(keys) == 1 else ":" + ".".join(map(str, keys))
-                    yield relative(tree.top / path, root) + dotted
+                    yield relative(documents.tree.top / path, root) + dotted
 
 
 def _project(root: Path) -> Project:

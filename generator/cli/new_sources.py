@@ -79,6 +79,10 @@ def read_configured(project: Project) -> list[Trial]:
         return [reader.attempt(one)._replace(run=one.run if isinstance(one, CliSource) else ()) for one in sources]
 
 
+def is_fetched(server: McpSource) -> bool:
+    return bool(server.url) or server.command[0] in _FETCHERS
+
+
 def table(source: Source) -> Json:
     """Returns the source's table for the config, without the keys that have their default."""
     values = source._asdict() | source.execution._asdict()
@@ -92,8 +96,8 @@ class _Reader:
         self._project = checkouts.project
 
     def server(self, source: McpSource) -> Trial:
-        if source.url or source.command[0] in _FETCHERS:
-            cause = "it is not this project's code, and reading it needs the network"
+        if is_fetched(source):
+            cause = "it starts a published or remote server, and not the code that is here"
             return Trial(source, problems=[Message(None, cause)])
         return self.attempt(source)
 

@@ -12,6 +12,7 @@ from generator.core.errors import Message, shown
 from generator.core.values import Json
 from generator.pipeline.plan import Plan, PluginPlan
 from generator.system.files import Edit
+from generator.versioning import version
 
 MAX_FILES = 20
 MAX_REASONS = 5
@@ -139,6 +140,10 @@ def _move(plugin: PluginPlan, plan: Plan) -> Iterator[Line]:
         is_same = old.structure == new.structure and old.parts in (None, new.parts)
         is_text = is_same and all(change.impact == "text" for change in plugin.changes)
         why = "text changed" if is_text else "structure changed"
+    if not (new.based or new.version in plugin.decision.stated.values()) and version.skips(
+        plugin.previous, new.version
+    ):
+        why += "; it has had higher numbers before"
     yield f"{title(plugin, plan)} {' -> '.join(dict.fromkeys([plugin.previous, new.version]))} ({why})", "bold"
     # The tools that follow the verbs would say each thing again.
     own = [change for change in plugin.changes if not change.name.startswith(f"{plugin.content.built.server}/")]

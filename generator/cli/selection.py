@@ -1,6 +1,7 @@
 """Finds the plugins that a command line means."""
 
 import contextlib
+import functools
 import io
 import json
 from argparse import Namespace
@@ -23,6 +24,8 @@ class Selected(NamedTuple):
     bundle: Bundle
     settings: Plugin | None
     """What its project's config says, if it was found through one."""
+    checked: Callable[[], PluginPlan | None]
+    """Gives what check finds for it, if a config covers it."""
 
 
 def for_each(args: Namespace, act: Callable[[Selected], int]) -> int:
@@ -53,13 +56,19 @@ def for_each(args: Namespace, act: Callable[[Selected], int]) -> int:
 
 def plugins_meant(args: Namespace) -> list[Selected]:
     if args.bundle:
-        return [Selected(scan.standalone(Path(args.bundle)).bundle, None)]
+        bundle = scan.standalone(Path(args.bundle)).bundle
+        return [Selected(bundle, None, lambda: _in_its_project(bundle))]
     cache = Cache()
     run = content.start(config.find(Path.cwd(), cache), cache)
     scanned, _ = content.scans(run, args.plugin)
-    # What `exclude` names is installed too.
-    whole = (scan.scan(run.documents, found.location._replace(exclude=()), cache).bundle for found, _ in scanned)
-    chosen = [Selected(bundle, found.settings) for bundle, (found, _) in zip(whole, scanned, strict=True)]
+    plan = functools.cache(lambda: steps.run(run.project, cache, steps.Options(checking=True, plugin=args.plugin)))
+
+    def selected(number: int, found: plugins.Found) -> Selected:
+        # What `exclude` names is installed too.
+        whole = scan.scan(run.documents, found.location._replace(exclude=()), cache)
+        return Selected(whole.bundle, found.settings, lambda: plan().plugins[number])
+
+    chosen = [selected(number, found) for number, (found, _) in enumerate(scanned)]
     # Where each harness has a folder of its own, the one that is made for the target is meant.
     suited = {one.bundle.name for one in chosen if one.settings and args.target in one.settings.targets}
     return [
@@ -67,9 +76,10 @@ def plugins_meant(args: Namespace) -> list[Selected]:
     ]
 
 
-def require_fresh(bundle: Bundle, target: str, is_wired: bool) -> None:
+def require_fresh(selected: Selected, target: str, is_wired: bool) -> None:
     """A plugin that comes with its project is checked against the code; any other against its own digest."""
-    if planned := _in_its_project(bundle):
+    bundle = selected.bundle
+    if planned := selected.checked():
         # A hand-written manifest is there whether or not its target is listed.
         is_wired &= target in planned.content.plugin.targets
         stale = ", ".join(planned.stale[:5])

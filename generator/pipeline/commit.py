@@ -65,13 +65,15 @@ def describe(starts: Sequence[Path], cache: Cache, options: steps.Options, hook:
                     )
         if not options.checking:
             _apply(plans, repo, tree, hook)
-    for plugin in (plugin for plan in plans for plugin in plan.plugins):
-        notices += plugin.content.withheld
-        # A notice that came with every commit would soon be passed over, so each is given once in a clone.
-        for notice in plugin.notices if plugin.stale else ():
-            if not cache.load(key := ["notice", str(repo.top), str(notice.file), notice.text]):
-                cache.store(key, True)
-                notices.append(notice)
+    plugins = [plugin for plan in plans for plugin in plan.plugins]
+    notices += (notice for plugin in plugins for notice in plugin.content.withheld)
+    advice = [notice for plan in plans for notice in plan.notices]
+    advice += (notice for plugin in plugins if plugin.stale for notice in plugin.notices)
+    # A notice that came with every commit would soon be passed over, so each is given once in a clone.
+    for notice in advice:
+        if not cache.load(key := ["notice", str(repo.top), str(notice.file), notice.text]):
+            cache.store(key, True)
+            notices.append(notice)
     return Outcome(plans, notices)
 
 

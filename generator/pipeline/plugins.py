@@ -49,7 +49,8 @@ def survey(project: Project, documents: Documents) -> Survey:
     if project.marketplace:
         listed = _in_marketplaces(project, documents)
     else:
-        listed = Survey([Found(None, project.plugin, Location(tree.relative(folder(project))))], [])
+        only = tree.relative(folder(project))
+        listed = Survey([Found(None, project.plugin, Location(only))], list(_left_out(project, documents, only)))
     plugins = []
     inner: dict[str, list[str]] = {found.location.folder: [] for found in listed.plugins}
     for one in inner:
@@ -76,6 +77,17 @@ def naming(name: str | None) -> Iterator[None]:
         if name is None:
             raise
         raise type(failure)(*(Message(one.file, f"plugin {name}: {one.text}") for one in failure.messages)) from None
+
+
+def _left_out(project: Project, documents: Documents, only: str) -> Iterator[Message]:
+    """A marketplace may have gained plugins since a config was written for its first."""
+    tree = documents.tree
+    for entry in marketplaces.entries(documents, tree.relative(project.root)):
+        if entry.folder and entry.folder != only and tree.under(entry.folder):
+            has_config = any(f"{entry.folder}/{name}" in tree.modes for name in (config.OWN_FILE, config.PYPROJECT))
+            if not has_config and not tree.is_in_submodule(entry.folder):
+                remedy = "set `marketplace = true` in place of `plugin`, and move any sources under [plugins.NAME]"
+                yield Message(project.file, f"the version of the plugin {entry.name} is not kept; {remedy}")
 
 
 def _in_marketplaces(project: Project, documents: Documents) -> Survey:

@@ -10,7 +10,7 @@ An example. The manifest records version 1.2.0, with the digest of the content t
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from generator.bundle.manifest import Record
 
@@ -91,6 +91,11 @@ def is_above(version: str, others: Iterable[str]) -> bool:
     """Versions that are not SemVer, as old commits may hold, are below all that are."""
     valid = filter(None, map(parsed, set(others)))
     return all((mine := parsed(version)) is not None and mine > other for other in valid)
+
+
+def skips(old: str, new: str) -> bool:
+    """Whether `new` is more than one bump above `old`."""
+    return new != old and all(new != _bumped(old, level) for level in get_args(Level))
 
 
 def highest(versions: Sequence[str]) -> str:

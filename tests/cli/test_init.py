@@ -103,7 +103,7 @@ def test_a_repo_that_is_a_plugin_keeps_its_manifest_and_has_its_servers_read(emp
     servers = {"k": server, "theirs": {"command": "npx", "args": ["--version"]}}
     tree = {".claude-plugin/plugin.json": MANIFEST, ".mcp.json": {"mcpServers": servers}, "s.py": SERVER}
     before = empty.write(tree | tools("find")).tree()
-    assert "mcp.theirs is in the config as a comment: it is not this project's" in empty.run("init").stderr
+    assert "mcp.theirs is in the config as a comment: it starts a published" in empty.run("init").stderr
     assert before.items() <= empty.tree().items()
     empty.run("gen")
     assert [tool["name"] for tool in empty.json("contract.json")["mcp"]["k"]["tools"]] == ["find"]
@@ -262,6 +262,7 @@ def test_the_skill_is_short_and_leads_with_what_the_readme_shows(empty):
         ("Run `uvx acme-tools`.", "uv tool install acme-tools"),
         ('"command": "uvx",\n"args": ["acme-tools"]', "uv tool install acme-tools"),
         ("brew install acme.", "brew install acme"),
+        ('pip install acme-tools\npip install "acme-tools[cli]"', 'pip install "acme-tools[cli]"'),
         ("pip install acme-tools-extra", None),
         ("pip install acme", None),
         ("pip install -e .", None),

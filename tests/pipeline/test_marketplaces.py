@@ -221,4 +221,35 @@ def test_former_names_foreign_entries_and_other_extensions_are_taken_as_they_are
 def test_a_plugin_that_lost_its_version_starts_above_those_it_had(shop):
     shop.write(TWO).git("init")
     shop.commit()
-    assert shop.adopt(plugin("one", version=None)).version_of("one") == "1.0.1"
+    shop.write(plugin("one", version=None)).run("init")
+    assert "it has had higher numbers before" in shop.run("gen").stdout
+    assert shop.version_of("one") == "1.0.1"
+
+
+def test_an_agent_is_renamed_by_its_front_matter(project):
+    project.write({"plugin-gen.toml": 'breaking = "major"'})
+    assert project.bump({"plugin/agents/b.md": skill("b")}) == "minor"
+    assert project.bump({"plugin/agents/b.md": skill("b", "Other words.")}) == "patch"
+    assert project.bump({"plugin/agents/b.md": skill("c")}) == "major"
+
+
+def test_a_first_plugin_that_starts_a_published_server_is_still_one_of_a_marketplace(shop):
+    server = {"plugins/one/.mcp.json": {"mcpServers": {"x": {"command": "npx", "args": ["some-server"]}}}}
+    shop.adopt({CLAUDE: listing("one"), **plugin("one"), **server})
+    assert "marketplace = true" in shop.read("plugin-gen.toml")
+
+
+def test_a_plugin_that_the_config_leaves_out_is_named_by_the_hook(shop):
+    shop.write({CLAUDE: listing("one"), **plugin("one"), "plugin-gen.toml": 'plugin = "plugins/one"'}).git("init")
+    assert "not kept" not in shop.run("gen").stderr
+    shop.run("install-hook")
+    shop.write(TWO).git("add", "-A")
+    assert "the version of the plugin two is not kept" in shop.call("git", "commit", "-m", "two").stderr
+
+
+def test_a_plugin_with_the_number_of_its_python_package_waits_for_a_release(shop):
+    server = {"version": "1.0.0", "packages": [{"version": "1.0.0"}]}
+    package = {"pyproject.toml": '[project]\nname = "one"\nversion = "1.0.0"\n', "server.json": server}
+    shop.adopt({CLAUDE: listing("one"), **plugin("one"), **package})
+    assert 'bump = "release"' in shop.read("plugin-gen.toml")
+    assert "versions" not in shop.read("plugin-gen.toml")

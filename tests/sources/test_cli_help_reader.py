@@ -105,6 +105,20 @@ def test_verbs_are_read_under_any_heading(dialect, rows, aliases):
     ]
 
 
+def test_a_groups_flag_is_kept_beside_a_verbs_of_the_same_name_that_takes_no_value():
+    texts = {
+        (): "Usage: acme [options] [command]\n\nOptions:\n  --only [path]  Which\n\nCommands:\n  go  Go",
+        ("go",): "Usage: acme go [options]\n\nOptions:\n  --only  Just one",
+    }
+    pages = {path: page.read(text, path, ["acme"], DIALECTS["commander"]) for path, text in texts.items()}
+    entries = {entry.path: entry for entry in pages[()].entries}
+    (go,) = program.spec(program.Pages(DIALECTS["commander"], pages, entries, []))["commands"]
+    assert {name: (one["type"], one.get("metavar")) for name, one in go["options"].items()} == {
+        "only": ("boolean", None),
+        "global-only": ("string", "path"),
+    }
+
+
 def test_each_usage_line_of_a_docopt_page_is_a_verb():
     text = """Usage:
   acme boat add <name>...

@@ -117,7 +117,8 @@ def run(args: Namespace) -> int:
 
 
 def _is_about_code(findings: Findings, args: Namespace) -> bool:
-    return bool(args.requirement or findings.servers or any(one.programs or one.libraries for one in findings.packages))
+    own_servers = [server for server in findings.servers if not new_sources.is_fetched(server)]
+    return bool(args.requirement or own_servers or any(one.programs or one.libraries for one in findings.packages))
 
 
 def _target(root: Path, folder: str, findings: Findings, name: str | None) -> _Target:

@@ -5,7 +5,6 @@ import os
 import shlex
 from pathlib import Path
 
-from generator.bundle.model import Bundle
 from generator.cli import output, preflight_report, selection
 from generator.core.errors import Refused, shown
 from generator.core.values import Json
@@ -16,14 +15,17 @@ from generator.install import changes, preflight
 
 def run(args: argparse.Namespace) -> int:
     target, project = read_arguments(args)
-    return selection.for_each(args, lambda selected: _install(args, selected.bundle, target, project))
+    return selection.for_each(args, lambda selected: _install(args, selected, target, project))
 
 
-def _install(args: argparse.Namespace, plugin: Bundle, target: targets.Target, project: Path | None) -> int:
+def _install(
+    args: argparse.Namespace, selected: selection.Selected, target: targets.Target, project: Path | None
+) -> int:
+    plugin = selected.bundle
     report = preflight.report(plugin, target, args.assume_version)
     facts = preflight_report.as_json(report)
     if not report.refusals:  # A refused plugin cannot be generated, so it is stale too, and the refusal says more.
-        selection.require_fresh(plugin, target.name, preflight.is_wired(plugin, target))
+        selection.require_fresh(selected, target.name, preflight.is_wired(plugin, target))
     if not args.json:
         preflight_report.show(report)
     if report.refusals:

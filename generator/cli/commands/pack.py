@@ -9,16 +9,19 @@ from generator.harnesses import inventory, requirements, targets
 from generator.harnesses.verdict import judge
 from generator.install import packing, preflight
 
+_MAX_NAMED = 5
+
 
 def run(args: argparse.Namespace) -> int:
     target = targets.load(args.target)
-    bundles = [selected.bundle for selected in selection.plugins_meant(args)]
-    for bundle in bundles:
+    chosen = selection.plugins_meant(args)
+    bundles = [selected.bundle for selected in chosen]
+    for selected, bundle in zip(chosen, bundles, strict=True):
         # The folder is for other machines, so the harness and the system on this one have no say.
         outcomes = [judge(requirement, target) for requirement in requirements.checked(bundle)]
         if refusals := [outcome.refusal for outcome in outcomes if outcome.verdict == "REFUSE"]:
             raise Refused(*refusals, f"{bundle.name} was not packed")
-        selection.require_fresh(bundle, target.name, preflight.is_wired(bundle, target))
+        selection.require_fresh(selected, target.name, preflight.is_wired(bundle, target))
     folder = Path(args.dir)
     pack = packing.pack(bundles, target, folder)
     for notice in pack.notices:
@@ -34,5 +37,6 @@ def run(args: argparse.Namespace) -> int:
         output.as_json(facts | {"written": written, "removed": removed})
     else:
         names = ", ".join(f"{bundle.name} {bundle.version}" for bundle in bundles)
+        names = f"{len(bundles)} plugins" if len(bundles) > _MAX_NAMED else names
         output.say(f"packed {names} for {target.title} ({shown(folder)})", "green")
     return 0

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _report(args: argparse.Namespace, selected: selection.Selected, chosen: list[targets.Target]) -> int:
-    plugin, settings = selected
+    plugin, settings = selected.bundle, selected.settings
     for target in chosen:
         if args.target or (settings and target.name in settings.targets):
             # What stops gen from wiring a requirement must not pass here. A refusal is reported below.

@@ -104,6 +104,10 @@ def _published(package: Package, readme: str) -> str | None:
     name = re.sub(r"\\?[-_]", "[-_]", re.escape(package.name))
     either = "|".join([name, *(re.escape(program.name) for program in package.programs)])
     end = r"(?:@latest)?(?![\w/@-]|\.\w)"
+    # A program's own dependencies are often an extra.
+    extra = re.search(rf"""(?i)\b{_INSTALLER}{_FLAGS} (["']?){name}\[(?:cli|console|cmd)\]\1""", readme)
+    if extra and package.programs:
+        return extra[0]
     for installer in (
         rf"{_INSTALLER}{_FLAGS} {name}",
         rf"go install [\w./-]+/(?:{either})",

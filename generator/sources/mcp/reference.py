@@ -68,7 +68,11 @@ def _tool(tool: Json) -> Tool:
     }
     text = tool.get("description") or tool.get("title") or hints.get("title") or ""
     block = text if re.search(r"\n[-*1|#`> ]", text) else ""
-    prose = " ".join(sentence for sentence, applies in (*effects.items(), (text, not block)) if sentence and applies)
+    # The description comes first, because the index shows the first sentence.
+    sentences = [text.strip()] if text.strip() and not block else []
+    if notes := [sentence for sentence, applies in effects.items() if applies]:
+        sentences = [*(one if one[-1] in ".!?" else f"{one}." for one in sentences), *notes]
+    prose = " ".join(sentences)
     given, returned = (tool.get(key, {"type": "object"}) for key in ("inputSchema", "outputSchema"))
     defined = [item for schema in (given, returned) for key in _DEFINITIONS for item in table_at(schema, key).items()]
     types = dict.fromkeys("\n".join(_entry(f"{name} = ", schema)) for name, schema in defined)

@@ -138,7 +138,7 @@ def arity(values: list[str], dialect: Dialect) -> Json:
         takes_many = dialect.name in ("argparse", "django", "clap", "commander")
         fields |= {"nargs": "*" if is_optional else "+"} if takes_many else {"multiple": True}
     elif is_optional:
-        fields["nargs"] = "?"
+        fields |= {"nargs": "?", "metavar": re.sub(r"^\[=?<?([^<>\[\]]*)>?\]$", r"\1", fields["metavar"])}
     elif len(values) > 1 and kind == "string" and all(re.fullmatch(_PLACEHOLDER, value) for value in values):
         fields["nargs"] = len(values)
     else:

@@ -10,6 +10,7 @@ from generator.sources.cli.help_reader import options
 from generator.sources.cli.help_reader.dialects import Dialect
 from generator.sources.cli.help_reader.page import Entry, Page, Path, spellings
 from generator.sources.cli.help_reader.usage import Usage, is_verb_placeholder
+from generator.sources.parser_reader.parts import add_option
 
 _MAX_SPELLED = 100
 _PLURAL = r"^[a-z -]*[^siua]s$"
@@ -80,11 +81,13 @@ def _command(path: Path, is_group: bool, read: Pages) -> Json:
     for depth in reversed(range(len(path))):
         group = read.pages.get(path[:depth])
         if group and (read.dialect.flags_before_verb or path not in read.pages):
-            taken = {flag for fields in known.values() for flag in spellings(fields)}
+            taken = {flag: fields for fields in known.values() for flag in spellings(fields)}
             for name, fields in _own_options(group, path[:depth], read.dialect).items():
-                if name not in known and fields["flag"] not in taken:
+                # A verb's page may repeat a group's flag. One that takes other values is a flag of its own.
+                twin = known.get(name) or taken.get(fields["flag"])
+                if not twin or (path in read.pages and (twin["type"] == "boolean") != (fields["type"] == "boolean")):
                     # The one page of a hand-written help does not say where its flags go; after the verb is usual.
-                    known[name] = fields | ({"depth": depth} if path in read.pages else {"required": False})
+                    add_option(known, name, fields | ({"depth": depth} if path in read.pages else {"required": False}))
     return (
         _finished(known)
         | _texts(path, read)
