@@ -78,12 +78,12 @@ def hooks(bundle: Bundle, sources: list[Any]) -> dict[str, list[Json]]:
     return events
 
 
-def servers(bundle: Bundle, sources: list[Any]) -> dict[str, Json]:
-    """Returns the MCP servers in `sources` by name. A later one replaces an earlier one."""
+def servers(bundle: Bundle, sources: list[Any], key: str = "mcpServers") -> dict[str, Json]:
+    """Returns the servers in `sources` by name. A later one replaces an earlier one."""
     by_name = {}
-    for path, name, server in _items(bundle, sources, "mcpServers"):
+    for path, name, server in _items(bundle, sources, key):
         if not isinstance(server, dict) or not isinstance(server.get("args", []), list):
-            fault = f"mcpServers.{name}: must be an object, with a list for args; correct it"
+            fault = f"{key}.{name}: must be an object, with a list for args; correct it"
             raise InputError.at(bundle.folder / path, fault)
         by_name[name] = server
     return by_name

@@ -32,7 +32,8 @@ def _carry_one(bundle: Bundle, command: Prompt, target: Target, carried: Carried
     if target.commands.form == "toml" and _toml_path(command) in bundle.authored:
         return Part("command", command.name, "native")
     part, written = _as_written(bundle, command, target), authored.manifest_for(bundle, target)
-    if not written and (part.reaches != "native" or not target.commands.reads_markdown):
+    # Only a converted command tells the model where the plugin's folder is.
+    if not written and (part.reaches != "native" or not target.commands.reads_markdown or ROOT in command.body):
         return _FORMS[target.commands.form](bundle, command, target, carried)
     if written and part.reaches == "absent":
         return _absent(command, f"{part.lossage}, and gen converts nothing beside {written.path}")

@@ -20,6 +20,7 @@ from generator.render.templates import Templates
 from generator.system.files import read_text
 
 ROUTES = "runtime/routes.json"
+_NAMED = 5
 _LAYOUTS = {"plugin": layouts.plugin, "extension": layouts.extension, "shim": layouts.shim}
 
 
@@ -112,9 +113,11 @@ def _lost_parts(bundle: Bundle, target: Target) -> Iterator[Message]:
     """Yields a notice of the parts that the target does not get, and of each server that may not work there."""
     parts = inventory.parts(bundle, target)
     faulty = [part for part in parts if part.kind == "server" and part.lossage]
-    yield from (Message(None, f'{target.name}: the server "{part.name}": {part.lossage}') for part in faulty)
+    file = bundle.folder / bundle.manifest_path  # In a marketplace, this is all that says which plugin is meant.
+    yield from (Message(file, f'{target.name}: the server "{part.name}": {part.lossage}') for part in faulty)
     if absent := [f"{part.kind} {part.name}" for part in parts if part.reaches == "absent" and part not in faulty]:
-        yield Message(None, f"{target.name} does not get {', '.join(absent)}; `plugin-gen preflight` says why")
+        named = ", ".join(absent[:_NAMED]) + (f" and {len(absent) - _NAMED} more" if absent[_NAMED:] else "")
+        yield Message(file, f"{target.name} does not get {named}; `plugin-gen preflight` says why")
 
 
 def _compiled_skills(bundle: Bundle, target: Target, reached: list[Outcome], templates: Templates) -> dict[str, str]:

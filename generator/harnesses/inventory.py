@@ -6,7 +6,17 @@ from collections.abc import Iterator
 
 from generator.bundle.model import Bundle
 from generator.core.errors import InputError
-from generator.harnesses import agents, authored, commands, hooks, prompts, server_forms, servers, skills
+from generator.harnesses import (
+    agents,
+    authored,
+    commands,
+    hooks,
+    language_servers,
+    prompts,
+    server_forms,
+    servers,
+    skills,
+)
 from generator.harnesses.parts import Part
 from generator.harnesses.targets import Target
 
@@ -16,14 +26,13 @@ _OTHER_KINDS = (
     ("workflow", "workflows", "workflows"),
     ("theme", "themes", "themes"),
     ("monitor", "monitors", "monitors/monitors.json"),
-    ("lsp-server", "lspServers", ".lsp.json"),
 )
 
 
 def parts(bundle: Bundle, target: Target) -> list[Part]:
     """Returns the parts as gen leaves them for the target. One whose file cannot be read is absent."""
     listed = [*_skills(bundle, target), *commands.carry(bundle, target).parts, *agents.carry(bundle, target).parts]
-    for kind, read in (("hook", hooks.parts), ("server", servers.parts)):
+    for kind, read in (("hook", hooks.parts), ("server", servers.parts), ("lsp-server", language_servers.parts)):
         try:
             listed += read(bundle, target)
         except InputError as error:
@@ -64,11 +73,10 @@ def _settings(bundle: Bundle, target: Target) -> Iterator[Part]:
 def _others(bundle: Bundle, target: Target) -> Iterator[Part]:
     for kind, key, default in _OTHER_KINDS:
         named = bundle.manifest.get(key)
-        sources = authored.as_list(named) or [default]
-        names = [name for source in sources if isinstance(source, dict) for name in source if kind == "lsp-server"]
-        for place in (source for source in sources if isinstance(source, str)):
+        names = []
+        for place in (source for source in authored.as_list(named) or [default] if isinstance(source, str)):
             paths = (path for path in sorted(bundle.authored) if f"{path}/".startswith(f"{place}/"))
-            names += [posixpath.splitext(posixpath.basename(path))[0].lstrip(".") for path in paths]
+            names += [posixpath.splitext(posixpath.basename(path))[0] for path in paths]
         is_read = target.plugin.is_source or (named and key in target.plugin.keys)
         for name in names or ([key] if named else []):
             yield (

@@ -8,7 +8,18 @@ from generator.bundle.model import Bundle
 from generator.core.errors import Message
 from generator.core.marks import mark
 from generator.core.values import Json, table_at
-from generator.harnesses import agents, authored, commands, hooks, relays, server_forms, servers, shells, skills
+from generator.harnesses import (
+    agents,
+    authored,
+    commands,
+    hooks,
+    language_servers,
+    relays,
+    server_forms,
+    servers,
+    shells,
+    skills,
+)
 from generator.harnesses.own_server import OwnServer
 from generator.harnesses.routes import Route, hook_groups
 from generator.harnesses.targets import DEFAULT_HOOKS, DEFAULT_SERVERS, Target
@@ -65,6 +76,8 @@ def plugin(job: Job) -> Wiring:
     carried = servers.inline(bundle, target, job.server)
     if listed := carried.values:
         manifest["mcpServers"] = listed
+    if languages := language_servers.converted(bundle, target):
+        manifest[language_servers.KEY] = languages
     # Only Claude Code opens a server that comes as an archive.
     named = bundle.manifest.get("mcpServers")
     archives = [one for one in (named if isinstance(named, list) else [named]) if str(one).endswith((".mcpb", ".dxt"))]

@@ -106,6 +106,11 @@ class Agents(NamedTuple):
     mcp_tool: str = "{server}_{tool}"
 
 
+class Lsp(NamedTuple):
+    extensions: str = ""
+    files: Sequence[str] = ()
+
+
 class Mcp(NamedTuple):
     root: str = "${PLUGIN_ROOT}"
     files: Sequence[str] = (DEFAULT_SERVERS,)
@@ -146,6 +151,7 @@ class Target(NamedTuple):
     commands: Commands = Commands()
     agents: Agents = Agents()
     relay: Relay | None = None
+    lsp: Lsp = Lsp()
 
     def installed_folder(self, plugin: str) -> str:
         """Returns a plugin's folder as a shell spells it, or nothing if the harness has no fixed place for it."""
@@ -218,6 +224,7 @@ def load(name: str | Target, folder: Path | None = None) -> Target:
         Commands(**data.get("commands", {})),
         Agents(**data.get("agents", {})),
         Relay(**data["relay"]) if "relay" in data else None,
+        Lsp(**data.get("lsp", {})),
     )
 
 

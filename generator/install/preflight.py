@@ -104,7 +104,7 @@ def _part_on_windows(part: Part, obstacle: str) -> Part:
         return part
     if obstacle:
         return part._replace(reaches="absent", lossage=obstacle)
-    loss = "" if windows.git_bash() else "runs in PowerShell, because Git Bash is not installed"
+    loss = "" if windows.git_bash() else "a shell command runs in PowerShell, because Git Bash is not installed"
     return part._replace(lossage=joined([part.lossage, loss]))
 
 

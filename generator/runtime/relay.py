@@ -110,7 +110,7 @@ class _Relay(dispatcher.Dispatch):
         # At the end of a turn, `continue: false` asks for the opposite of a block.
         halts = answer.get("continue") is False and not event.endswith("Stop")
         if halts or any(merged.get(key) in denials for key in ("decision", "permissionDecision")):
-            keys = ("permissionDecisionReason", "reason", "stopReason", "systemMessage")
+            keys = ("permissionDecisionReason", "reason", "stopReason", "systemMessage", "message")
             return payload.text(merged, *keys) or f"{name} blocked, and gave no reason"
         if self.table.get("passesAnswers"):
             self.reply.update(answer)

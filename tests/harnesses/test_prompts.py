@@ -67,8 +67,10 @@ def test_any_text_survives_toml_yaml_and_javascript(tmp_path):
 
 
 def test_copilot_gets_a_skill_only_for_a_command_that_it_would_miss(tmp_path):
-    wired = carried(tmp_path, dict.fromkeys(["commands/plain.md", "commands/acme.md", "commands/db/seed.md"], "Go."))
-    assert sorted(path.name for path in (wired.plugin / ".plugin/commands").iterdir()) == ["acme-command", "db-seed"]
+    files = dict.fromkeys(["commands/plain.md", "commands/acme.md", "commands/db/seed.md"], "Go.")
+    wired = carried(tmp_path, files | {"commands/run.md": "Run ${CLAUDE_PLUGIN_ROOT}/x."})
+    made = sorted(path.name for path in (wired.plugin / ".plugin/commands").iterdir())
+    assert made == ["acme-command", "db-seed", "run"]
     assert part(wired, "copilot", "command", "plain").reaches == "native"
     assert gemini_prompt(wired, "db/seed") == "Go."
 

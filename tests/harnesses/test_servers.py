@@ -173,6 +173,19 @@ def test_gemini_asks_for_the_settings_and_its_ban_on_some_variables_is_kept(tmp_
     assert "NODE_PATH" in part(wired, "gemini", "server", "kb").lossage
 
 
+def test_a_language_server_is_converted_for_copilot_and_each_loss_names_the_plugin(tmp_path):
+    go = {"command": "gopls", "extensionToLanguage": {".go": "go"}}
+    wired = carried(tmp_path, {".lsp.json": {"go": go}}, lspServers={f"more{n}": go for n in range(6)})
+    assert wired.json(MANIFESTS["copilot"])["lspServers"]["go"]["fileExtensions"] == {".go": "go"}
+    assert [part(wired, name, "lsp-server", "go").reaches for name in MANIFESTS] == ["absent", "converted", "absent"]
+    notice = wired.plan.plugins[0].content.notices[0]
+    assert notice.file == wired.plugin / "plugin.json" and "more3 and 2 more" in notice.text
+    wired.write({"plugin/lsp.json": {"lspServers": {"own": {"command": "own", "fileExtensions": {".a": "a"}}}}}).gen()
+    assert [part(wired, "copilot", "lsp-server", name).reaches for name in ("go", "own")] == ["absent", "native"]
+    wired.write({"plugin/lsp.json": None, "plugin/.lsp.json": "{"}).gen()
+    assert part(wired, "copilot", "lsp-server", ".lsp.json").reaches == "absent"
+
+
 def test_manifest_keys_go_to_the_harness_that_knows_them(tmp_path):
     keys = {"workflows": "./flows", "settings": {"agent": "a"}, "themes": [{"name": "dark"}], "metadata": {"team": "x"}}
     wired = carried(tmp_path, **keys)

@@ -84,6 +84,15 @@ def test_copilot_starts_the_servers_of_a_file_that_it_could_not_read_as_it_is(pr
     assert "theirs-by_hand" in use(user("copilot", "acme"), plugin(project, MARKETS, tree)).tools
 
 
+def test_copilot_loads_a_language_server_and_is_told_where_a_command_s_files_are(project, user):
+    go = {"command": "gopls", "extensionToLanguage": {".go": "go"}}
+    tree = {".lsp.json": {"go": go}, "commands/run.md": "---\ndescription: Runs.\n---\nRun ${CLAUDE_PLUGIN_ROOT}/x.\n"}
+    me = user("copilot", "acme")
+    me.plugin_gen(plugin(project, ["copilot"], tree), "install")
+    assert "go (.go)" in me.call("copilot", "lsp", "list")
+    assert me.session(Step("load", "skill", {"skill": "run"})).heard("from this file's folder")
+
+
 @pytest.mark.parametrize("name", targets.names())
 def test_without_python_a_hard_gate_still_blocks(project, user, name):
     me = user(name, "acme")
