@@ -102,6 +102,10 @@ def _read(bundle: Bundle, name: str, path: str) -> Prompt:
     except InputError as error:
         return Prompt(name, path, {}, "", fault=error.messages[0].text)
     if not (match := skills.FRONT_MATTER.match(text)):
+        # To convert it as plain text would drop the restrictions that its author meant.
+        if re.match(r"\s*---\s+[\w-]+ *:", text):
+            fault = "its front matter is not read; put `---` alone on the first line, and on a line after the keys"
+            return Prompt(name, path, {}, "", fault=fault)
         return Prompt(name, path, {}, text)
     if len(match[1]) > skills.MAX_FRONT_MATTER:
         return Prompt(name, path, {}, "", fault=f"its front matter is over {skills.MAX_FRONT_MATTER} characters")

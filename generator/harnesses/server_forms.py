@@ -21,6 +21,8 @@ _SPELLINGS = {"PLUGIN_ROOT": ROOT, "extensionPath": ROOT, "PLUGIN_DATA": DATA, "
 _SETTING = re.compile(r"\$\{user_config\.(\w+)\}")
 _LAUNCHED_KEYS = ("type", "command", "args", "env", "cwd", "url", "headers")
 _CLAUDE_KEYS = ("headersHelper", "oauth")
+STOPS_ALL = "stops all of the plugin's servers"
+_NOTHING_TO_START = 'it has neither "command" nor "url"; add one'
 
 
 class Converted(NamedTuple):
@@ -32,6 +34,8 @@ class Converted(NamedTuple):
 
 
 def convert(bundle: Bundle, name: str, written: Json, target: Target) -> Converted:
+    if _starts_nothing(written):
+        return Converted(Part("server", name, "absent", _NOTHING_TO_START))
     if target.plugin.is_source:
         return Converted(Part("server", name, "native"), in_form(written, target))
     server, is_remote = _portable(bundle, written), "url" in written
@@ -68,10 +72,12 @@ def convert(bundle: Bundle, name: str, written: Json, target: Target) -> Convert
 
 def as_written(name: str, server: Json, target: Target) -> Part:
     """Returns what the harness makes of a server in a file that it reads as the author wrote it."""
+    if _starts_nothing(server):
+        return Part("server", name, "absent", _NOTHING_TO_START)
     if target.plugin.is_source:
         return Part("server", name, "native")
     if target.mcp.literal_host and _has_variable_host(server):
-        why = f"the placeholder at the start of {server['url']} stops all of the plugin's servers"
+        why = f"the placeholder at the start of {server['url']} {STOPS_ALL}"
         return Part("server", name, "absent", why)
     text = json.dumps(server)
     understood = {target.mcp.root, target.mcp.project, *target.mcp.placeholders}
@@ -99,6 +105,11 @@ def in_form(server: Json, target: Target) -> Json:
         return {"type": "remote", "url": rooted["url"], "headers": rooted.get("headers", {}), **oauth}
     command = [rooted.get("command", ""), *rooted.get("args", ())]
     return {"type": "local", "command": command, "environment": rooted.get("env", {})}
+
+
+def _starts_nothing(server: Json) -> bool:
+    """Other harnesses spell an address httpUrl or serverUrl."""
+    return not any(key == "command" or key.lower().endswith("url") for key in server)
 
 
 def in_standard_form(server: Json) -> Json:

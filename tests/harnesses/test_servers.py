@@ -204,3 +204,14 @@ def test_a_manifest_that_would_load_nothing_is_an_error_unless_gen_writes_nothin
         carried(tmp_path / "written", **keys)
     wired = carried(tmp_path / "complete", {".claude-plugin/plugin.json": MANIFEST}, ["claude-code"], **keys)
     assert any(fault in notice.text for notice in wired.plan.plugins[0].content.notices)
+
+
+def test_a_server_with_nothing_to_start_is_absent(tmp_path):
+    wired = carried(tmp_path, {".mcp.json": {"mcpServers": {"kb": {"args": ["x"]}}}})
+    assert {part(wired, target, "server", "kb").reaches for target in ("claude-code", "codex", "gemini")} == {"absent"}
+
+
+@pytest.mark.parametrize("text", ["\n---\ntools: Read\n---\nB\n", "---\ntools: Read\nB\n"])
+def test_an_agent_whose_front_matter_is_not_read_is_not_converted_without_its_restrictions(tmp_path, text):
+    agent = part(carried(tmp_path, {"agents/a.md": text}), "gemini", "agent", "a")
+    assert (agent.reaches, "front matter is not read" in agent.lossage) == ("absent", True)
