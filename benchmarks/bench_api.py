@@ -1,5 +1,6 @@
-"""Django's API, from nothing and after one edit; and a package ten times its size."""
+"""Django's API, from nothing and after an edit; and a package ten times its size."""
 
+import functools
 import itertools
 import re
 import shutil
@@ -28,16 +29,19 @@ def rows(work: Path) -> Iterator[Row]:
     yield row._replace(note=f"{row.ours.megabytes:.0f} MB")
 
     edited = usual / "django/utils/text.py"
-    original, defaults = edited.read_text(encoding="utf-8"), itertools.count()
+    original, numbers = edited.read_text(encoding="utf-8"), itertools.count()
 
-    def edit() -> None:
-        changed = original.replace("def slugify(value, ", f"def slugify(value, limit={next(defaults)}, ")
-        assert changed != original
-        edited.write_text(changed, encoding="utf-8")
+    def edit(old: str, new: str) -> None:
+        assert old in original
+        edited.write_text(original.replace(old, new.format(next(numbers))), encoding="utf-8")
         time.sleep(0.05)  # or the run would not keep its result, which is part of the cost
 
-    warm = Command([BIN / "plugin-gen", "gen"], usual, env, before=edit)
-    yield compare("gen after one signature changed in Django", warm, "`griffe dump django`", dump, 0.1, 5)
+    for what, old, new, goal in (
+        ("signature", "def slugify(value, ", "def slugify(value, limit={}, ", 0.1),
+        ("function's body", "    value = str(value)\n", "    value = str(value) * {}\n", None),
+    ):
+        warm = Command([BIN / "plugin-gen", "gen"], usual, env, before=functools.partial(edit, old, new))
+        yield compare(f"gen after one {what} changed in Django", warm, "`griffe dump django`", dump, goal, 5)
 
     modules = sum(1 for _ in large.rglob("*.py"))
     row = compare(f"{modules:,} modules with `--no-cache`", cold._replace(cwd=large), "Django's API", cold, 12, 2)

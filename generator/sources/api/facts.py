@@ -96,6 +96,10 @@ class _Reader(typing.NamedTuple):
 
     def _members(self, node: ast.ClassDef, scope: dict[str, str], owner: str) -> dict[str, Fact]:
         body = list(bindings.made_by(bindings.statements(node.body), self.package, in_class=True))
+        # A private method matters only if it is given another name, or shares its own with something else.
+        others = [b for b in body if not isinstance(b.bound, Function)]
+        needed = {name for b in others for name in (b.name, getattr(getattr(b.bound, "value", None), "id", ""))}
+        body = [b for b in body if b.name in needed or not _is_private_method(b.name)]
         names = self.names([b for b in body if not getattr(b.bound, "on_self", False)], scope, owner)
         members = {name: facts[0] for name, facts in names.items() if facts[0]["kind"] != "import"}
         for binding in body:
@@ -109,11 +113,7 @@ class _Reader(typing.NamedTuple):
                 if same and same["kind"] == "def":  # `__radd__ = __add__`
                     members[name] = same
         # Private attributes stay: a field, a default or an enum's numbering may depend on them.
-        return {
-            name: fact
-            for name, fact in members.items()
-            if fact["kind"] != "def" or not name.startswith("_") or name.endswith("__")
-        }
+        return {name: fact for name, fact in members.items() if fact["kind"] != "def" or not _is_private_method(name)}
 
     def _extend(self, previous: Fact, binding: Binding, fact: Fact, scope: dict[str, str], owner: str) -> bool:
         """Add an overload, an implementation or a setter to the previous function, and return whether it was one."""
@@ -133,6 +133,10 @@ class _Reader(typing.NamedTuple):
         if "guarded" not in fact:
             previous.pop("guarded", None)
         return True
+
+
+def _is_private_method(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("__")
 
 
 def _decorators(fact: Fact) -> set[str]:
