@@ -7,6 +7,7 @@ import time
 import pytest
 
 from generator.core.errors import InputError
+from generator.system.cache import Cache
 from tests.support.apis import package, read, signatures
 from tests.support.projects import Project
 
@@ -241,6 +242,11 @@ def test_encodings_and_line_ends_change_nothing(tmp_path):
 def test_what_cannot_be_read_is_an_error_that_names_the_place(tmp_path, tree, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, tree)
+
+
+def test_a_plain_variables_value_may_be_too_deep_to_write(tmp_path):
+    tree = package("TABLE = {1: lambda x: " + "x + " * 700 + "1}\n" + F)
+    assert list(read(tmp_path, tree, cache=Cache())["symbols"]) == ["acme", "acme.TABLE", "acme.f"]
 
 
 def test_a_character_is_spelt_the_same_whichever_pythons_know_it(tmp_path):

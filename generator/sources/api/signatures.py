@@ -31,7 +31,12 @@ _UNOBSERVED_OPTIONS = ("repr", "hash", "compare", "eq", "order", "cmp", "metadat
 def describe(definition: Definition, writer: Writer, in_class: bool) -> Fact:
     """Return the fact for a definition, without its text and its members."""
     if isinstance(definition, Assignment):
-        return _assignment(definition, writer, in_class)
+        try:
+            return _assignment(definition, writer, in_class)
+        except RecursionError:
+            if in_class or definition.annotation:
+                raise
+            return _assignment(definition._replace(value=None), writer, in_class)  # a formula that no page would show
     if isinstance(definition, TypeStatement):
         fact = _alias(writer.type(expression(definition.value)))
     elif isinstance(definition, ast.ClassDef):
