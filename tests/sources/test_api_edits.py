@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from generator.config import source_from
+from generator.core.errors import InputError
 from generator.render.templates import Templates
 from generator.sources import api
-from generator.sources.api import facts, link
+from generator.sources.api import facts, link, workers
 from generator.sources.api import package as packages
 from generator.system.cache import Cache
 from tests.support.apis import package, read
@@ -152,6 +153,34 @@ def test_facts_that_the_cache_has_lost_are_extracted_again(tmp_path):
         entry.unlink()
     edit = package({"sub.py": START["sub.py"] + "\ny = 1"})
     assert read(tmp_path, edit, cache=cache) == read(tmp_path, {})
+
+
+@pytest.fixture
+def read_here(monkeypatch):
+    """Makes any package large enough for three processes, and lists the modules that this one then reads itself."""
+    monkeypatch.setattr(workers, "_BYTES_IN_SHARE", 1)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 3)
+    modules, extract = [], facts.extract
+    monkeypatch.setattr(facts, "extract", lambda name, *rest: modules.append(name) or extract(name, *rest))
+    return modules
+
+
+MANY = START | {f"m{n}.py": f"from .sub import Sub\ndef f(a: Sub = {n}): 'Doc.'" for n in range(6)}
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_several_processes_read_what_one_does(tmp_path, monkeypatch, read_here, is_cached):
+    shared = read(tmp_path, package(MANY), cache=Cache(is_cached))
+    assert len(read_here) == len(MANY) // 3
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    assert shared == read(tmp_path, {})
+    assert len(read_here) == len(MANY) // 3 + len(MANY)
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_the_first_error_is_reported_whichever_process_meets_it(tmp_path, read_here, first):
+    with pytest.raises(InputError, match=f"m{first}.py: line 1"):
+        read(tmp_path, package(MANY | {f"m{first}.py": "(", f"m{first + 1}.py": "("}))
 
 
 def test_only_a_changed_section_is_rendered_again(tmp_path, monkeypatch):

@@ -19,20 +19,17 @@ class PublicModule(NamedTuple):
 
 def public_modules(names: Names) -> dict[str, PublicModule]:
     package = names.package
-    real_names = {package.name: package.name}
-    for module in package.files:
-        inner = module[len(package.name) :]
-        if not (package.hides_module(module) or _TESTS.search(inner)):
-            package.state(module)  # a module that does not parse is an error, even if it is private
-            if not is_private(inner):
-                real_names[module] = module
+    inner = {module: module[len(package.name) :] for module in package.files}
+    included = [module for module in inner if not (package.hides_module(module) or _TESTS.search(inner[module]))]
+    package.read(included)
+    public_names = dict.fromkeys([package.name, *(module for module in included if not is_private(inner[module]))])
 
     def bound(public: str, real: str) -> Json:
         return _bound(names, public, real)
 
     modules = {}
-    pending = list(real_names.items())
-    seen = set(real_names)
+    pending = [(module, module) for module in public_names]
+    seen = set(public_names)
     for public, real in pending:
         found = package.trace.step(bound, public, real)
         exports = dict(found["exports"])

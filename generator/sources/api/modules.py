@@ -1,10 +1,12 @@
 """Gives one file's facts. It is parsed only if its content is new, and they are extracted only if its outline is."""
 
 import ast
+import functools
 import threading
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from generator.core.documents import MAX_BYTES
 from generator.core.errors import InputError
@@ -18,52 +20,77 @@ from generator.system.cache import Cache
 _WARNING_FILTERS = threading.Lock()
 
 
-class ModuleFile:
-    """A module's source or its stub. One that cannot be read is an error at once, whether or not it is needed."""
+class Read(NamedTuple):
+    outline: str  # a hash of all that the facts depend on
+    facts: Facts
 
-    def __init__(self, module: str, file: File, cache: Cache, known: Mapping[str, str]) -> None:
-        """`known` has the `outline` of files that an earlier run read, by their `content`."""
-        self._module, self._file, self._cache = module, file, cache
-        self._is_package = file.path.endswith(("/__init__.py", "/__init__.pyi"))
-        self._is_stub = file.path.endswith("i")
-        self._facts: Facts | None = None
-        self.content = self._digest(file.identity().encode())
-        self.outline = known.get(self.content, "")
-        """A hash of all that the facts depend on."""
-        if not self.outline:
-            self.outline, self._facts = self._read()
 
-    @property
-    def facts(self) -> Facts:
-        self._facts = self._facts or self._cache.load(["api facts", self.outline]) or self._read()[1]
-        return self._facts
+class Source(NamedTuple):
+    module: str
+    path: str
+    data: bytes
 
-    def _digest(self, data: bytes) -> str:
-        return sha256(f"{self._module} {self._is_package} {self._is_stub} ".encode() + data)[7:31]
-
-    def _read(self) -> tuple[str, Facts]:
-        """Return the hash of the outline, and the facts."""
-        source = self._file.read()
-        if len(source) > MAX_BYTES:
-            raise InputError.at(Path(self._file.path), f"larger than the limit of {MAX_BYTES >> 20} MiB; split it")
+    def read(self, cache: Cache) -> Read:
+        if len(self.data) > MAX_BYTES:
+            raise InputError.at(Path(self.path), f"larger than the limit of {MAX_BYTES >> 20} MiB; split it")
         try:
             with _WARNING_FILTERS, warnings.catch_warnings():
                 # A warning about the project's code, such as an invalid escape, is not ours to give.
                 warnings.filterwarnings("ignore", module="<module>")
-                tree = outline.parse(source)
-                text = outline.text(tree) if self._cache.enabled else None
-                digest = self._digest(text) if text else self.content
-                return digest, self._cache.remember(["api facts", digest], lambda: self._extract(tree))
+                tree = outline.parse(self.data)
+                digest = _digest(self.module, self.path, (cache.enabled and outline.text(tree)) or self.data)
+                return Read(digest, cache.remember(["api facts", digest], lambda: self._extract(tree)))
         except SyntaxError as error:
-            line = error.lineno or source.count(b"\n", 0, max(source.find(b"\0"), 0)) + 1
+            line = error.lineno or self.data.count(b"\n", 0, max(self.data.find(b"\0"), 0)) + 1
             cause = f"line {line}: {error.msg}; correct it, or run plugin-gen on a Python that knows this syntax"
         except ValueError as error:
             cause = f"{error}; correct it"
         except (RecursionError, MemoryError):
             cause = "an expression is nested too deeply to read; flatten it"
-        raise InputError.at(Path(self._file.path), cause)
+        raise InputError.at(Path(self.path), cause)
 
     def _extract(self, tree: ast.Module) -> Facts:
         from generator.sources.api import facts
 
-        return facts.extract(self._module, tree, self._is_package, self._is_stub)
+        return facts.extract(self.module, tree, *_role(self.path))
+
+
+class ModuleFile:
+    """A module's source or its stub."""
+
+    def __init__(self, module: str, file: File, cache: Cache, known: Mapping[str, str]) -> None:
+        """`known` has the outline's hash for each file that an earlier run read, by its `content`."""
+        self._module, self._file, self._cache = module, file, cache
+        self.content = _digest(module, file.path, file.identity().encode())
+        self._outline = known.get(self.content, "")
+        self._facts: Facts | None = None
+
+    @property
+    def is_new(self) -> bool:
+        return not self._outline
+
+    @functools.cached_property
+    def source(self) -> Source:
+        return Source(self._module, self._file.path, self._file.read())
+
+    def adopt(self, read: Read) -> None:
+        self._outline, self._facts = read
+
+    def outline(self) -> str:
+        if self.is_new:
+            self.adopt(self.source.read(self._cache))
+        return self._outline
+
+    def facts(self) -> Facts:
+        key = ["api facts", self.outline()]
+        self._facts = self._facts or self._cache.load(key) or self.source.read(self._cache).facts
+        return self._facts
+
+
+def _role(path: str) -> tuple[bool, bool]:
+    """Return whether a file is a package's `__init__`, and whether it is a stub."""
+    return path.endswith(("/__init__.py", "/__init__.pyi")), path.endswith("i")
+
+
+def _digest(module: str, path: str, data: bytes) -> str:
+    return sha256(f"{module} {_role(path)} ".encode() + data)[7:31]

@@ -14,6 +14,7 @@ from generator.sources.workspace import Workspace
 
 # Running this share of the steps again next time costs less than storing all of them now.
 _FEW_STEPS = 0.02
+_FEW_FILES = 8  # these are not worth the import of what starts other processes
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], object]:
@@ -39,7 +40,7 @@ class Package:
         self.hides_symbol = _matcher([pattern for pattern in source.exclude if pattern != f"{self.name}.*"])
 
     def save(self) -> None:
-        outlines = {file.content: file.outline for files in self._opened.values() for file in files}
+        outlines = {file.content: file.outline() for files in self._opened.values() for file in files}
         if outlines != self._known_outlines:
             self._cache.store(["api outlines", self._key], outlines)
         if self.trace.new_steps > len(self.trace.steps) * _FEW_STEPS:
@@ -47,16 +48,30 @@ class Package:
 
     def layers(self, module: str) -> list[Facts] | None:
         """The facts of a module's stub and source; none for a folder without `__init__`; None if it is not there."""
-        return [file.facts for file in self._opened[module]] if self.state(module) else None
+        return [file.facts() for file in self._opened[module]] if self.state(module) else None
+
+    def read(self, modules: Sequence[str]) -> None:
+        """Read each of these modules that is new. One that does not parse is an error, even if nothing needs it."""
+        new = [file for module in modules for file in self._open(module) if file.is_new]
+        if len(new) > _FEW_FILES:
+            from generator.sources.api import workers
+
+            workers.read_ahead(new, self._cache)
+        for file in new:
+            file.outline()
 
     def _state(self, module: str) -> str:
         """Return a text that changes whenever a module's `layers` do. It is empty if there is no such module."""
         if module not in self._states:
-            files = [ModuleFile(module, file, self._cache, self._known_outlines) for file in self._files_of(module)]
-            is_folder = module in self._folders
-            self._opened[module] = files
-            self._states[module] = " ".join(file.outline for file in files) or ("folder" if is_folder else "")
+            outlines = " ".join(file.outline() for file in self._open(module))
+            self._states[module] = outlines or ("folder" if module in self._folders else "")
         return self._states[module]
+
+    def _open(self, module: str) -> list[ModuleFile]:
+        if module not in self._opened:
+            files = self._files_of(module)
+            self._opened[module] = [ModuleFile(module, file, self._cache, self._known_outlines) for file in files]
+        return self._opened[module]
 
     def _files_of(self, module: str) -> list[File]:
         if f"{module}.".startswith(f"{self.name}."):
