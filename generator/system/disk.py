@@ -12,8 +12,12 @@ from generator.core.errors import InputError
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+    _Rules = list[tuple[int, GitIgnoreSpec]]
+    """Each .gitignore, the nearest first, after the length of the prefix to take off a path before it is matched."""
+
 MAX_FILES = 200_000
 _NEVER = (".git", "__pycache__")
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 
 
 def stamp(path: str | Path) -> str:
@@ -58,37 +62,42 @@ def expand(folder: str | Path, pattern: str) -> list[str]:
 
 
 def is_environment(folder: str | Path) -> bool:
-    return os.path.exists(f"{folder}/pyvenv.cfg") or os.path.isdir(f"{folder}/conda-meta")
+    return any(os.path.exists(f"{folder}/{sign}") for sign in _ENVIRONMENT_SIGNS)
 
 
 def walk(top: Path, ignored: bool = False) -> Iterator[str]:
     """The files that git would add, or else those that it would ignore. Even in an sdist, .gitignore files count."""
     # A plugin's folder that is read by itself still obeys its project's rules.
-    above = [(size, spec) for size, spec in _rules(top.parent) if not spec.match_file(f"{top.name}/any")]
-    pending = [(top, [*above, *_rules(top)])]
+    above = [(size, spec) for size, spec in _rules(str(top.parent)) if not spec.match_file(f"{top.name}/any")]
+    pending = [(str(top), "", above)]
     count = 0
     while pending:
-        parent, rules = pending.pop()
-        for entry in list(os.scandir(parent)):
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name in _NEVER or (is_folder and is_environment(entry.path)):
+        parent, prefix, rules = pending.pop()
+        entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(parent)}
+        if prefix and not entries.keys().isdisjoint(_ENVIRONMENT_SIGNS):
+            continue
+        if (count := count + len(entries)) > MAX_FILES:
+            raise InputError.at(top, f"more than the limit of {MAX_FILES:,} files; list some in .gitignore")
+        rules = [*_rules(parent), *rules] if ".gitignore" in entries else rules
+        for name, is_folder in entries.items():
+            if name in _NEVER:
                 continue
-            if (count := count + 1) > MAX_FILES:
-                raise InputError.at(top, f"more than the limit of {MAX_FILES:,} files; list some in .gitignore")
-            path = f"{entry.path}/" if is_folder else entry.path
-            verdicts = (spec.check_file(path[size:]).include for size, spec in reversed(rules))
-            is_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
+            path = f"{parent}/{name}"
+            is_ignored = bool(rules) and _is_ignored(f"{path}/" if is_folder else path, rules)
             if is_folder and not is_ignored:
-                pending.append((Path(entry.path), [*rules, *_rules(Path(entry.path))]))
-            elif is_ignored == ignored:
-                yield entry.path[len(str(top)) + 1 :].replace(os.sep, "/")
+                pending.append((path, f"{prefix}{name}/", rules))
+            elif is_ignored == ignored and not (is_folder and is_environment(path)):
+                yield prefix + name
 
 
-def _rules(folder: Path) -> "list[tuple[int, GitIgnoreSpec]]":
-    """The folder's .gitignore, after the length of the prefix to take off a path before it is matched."""
-    if not (folder / ".gitignore").is_file():
+def _is_ignored(path: str, rules: "_Rules") -> bool:
+    verdicts = (spec.check_file(path[size:]).include for size, spec in rules)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _rules(folder: str) -> "_Rules":
+    if not (file := Path(folder, ".gitignore")).is_file():
         return []
     from pathspec import GitIgnoreSpec
 
-    lines = (folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-    return [(len(str(folder)) + 1, GitIgnoreSpec.from_lines(lines))]
+    return [(len(folder) + 1, GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()))]
