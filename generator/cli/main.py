@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import gc
 import importlib
 import io
 import json
@@ -41,8 +40,6 @@ def _guarded(words: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Each system call of a thread that is starting a program waits this long for one that is reading an API.
     sys.setswitchinterval(0.0002)
-    # A run makes many objects and few cycles. At the usual rate, looking for those is a fifth of reading a large API.
-    gc.set_threshold(1_000_000)
     try:
         code = _run(words)
         sys.stdout.flush()

@@ -1,7 +1,6 @@
 """Shares the reading of much new code among processes, each of which runs this module."""
 
 import contextlib
-import gc
 import os
 import pickle
 import subprocess
@@ -48,7 +47,6 @@ def _start(sources: list[Source], cache: Cache, stack: contextlib.ExitStack) -> 
 
 def _work(file: Path) -> None:
     """Replace the sources in a file with what is read from them."""
-    gc.disable()  # facts hold no cycles, and looking for them would take a fifth of the time
     sources, cache = pickle.loads(file.read_bytes())
     file.write_bytes(pickle.dumps([source.read(cache) for source in sources]))
 
