@@ -11,8 +11,11 @@ from __future__ import annotations
 import errno
 import os
 import re
+import socket
+import sys
 import time
 from collections.abc import Callable, Mapping
+from typing import BinaryIO
 
 from . import argv, places
 from .output import Transcript, fitted
@@ -46,11 +49,11 @@ class Call:
         self.cancelled = False
         self._exit_names = tool.program.exit_codes
         self._spawns = tool.command.effect == "spawn"
-        # Here a dash may mean stdin, or stdout, or the previous branch. With a stdin that is open only for writing,
-        # a program that does read it fails, where it would otherwise go on with empty input.
+        # Here a dash may mean stdin, or stdout, or the previous branch. With a stdin that cannot be read, a program
+        # that does read it fails, where it would otherwise go on with empty input.
         self._is_unreadable = text is None and bool(_dashes(tool.command, arguments))
         try:
-            with open(os.devnull, "wb" if self._is_unreadable else "rb") as null:
+            with _unreadable() if self._is_unreadable else open(os.devnull, "rb") as null:
                 self.child = Child([*start, *words], env, project, fed=text is not None, stdin=null.fileno())
         except OSError as error:
             if error.errno == errno.EAGAIN:
@@ -103,6 +106,11 @@ class Call:
         report |= fitted(stderr, stdout)
         text = compact(report)
         return {"content": [{"type": "text", "text": text}], "structuredContent": report, "isError": code != 0}
+
+
+def _unreadable() -> BinaryIO | socket.socket:
+    """Return a stdin whose every read fails. Rust takes a write-only file for an empty one, and so does /dev/stdin."""
+    return open(os.devnull, "wb") if sys.platform == "win32" else socket.socket(socket.AF_UNIX)
 
 
 def _environment(command: Command, project: str) -> dict[str, str]:

@@ -62,7 +62,9 @@ class Dispatch:
     ) -> None:
         self.plugin, self.root, self.target, self.event, self.route = plugin, root, target, event, route
         self.raw = raw or {}
-        self.readable = raw is not None and payload.tool_arguments(raw) is not None
+        # A handler that is not told which tool is called has nothing to judge.
+        lacks_tool = (event == "tool-pre" or "tools" in route) and not payload.tool(self.raw)
+        self.readable = bool(raw) and not lacks_tool and payload.tool_arguments(self.raw) is not None
         self.handlers = [handler for handler in route["handlers"] if self._applies(handler)]
         self.context: list[str] = []
         self.warnings: list[str] = []
@@ -142,7 +144,8 @@ class Dispatch:
     def _run_handler(self, handler: dict[str, Any], fields: dict[str, Any]) -> str | None:
         """Return why the handler blocks, or None if it does not."""
         name, hard = f"{self.plugin}: {handler['id']}", _is_hard_gate(handler)
-        program = os.path.join(self.root, handler.get(os.name, handler["posix"]))
+        # Windows starts a batch file through cmd, which may take a slash for the start of an option.
+        program = os.path.join(self.root, *handler.get(os.name, handler["posix"]).split("/"))
         code, stdout, stderr = None, "", ""
         try:
             # Half a surrogate pair comes out as its JSON escape.
@@ -164,8 +167,7 @@ class Dispatch:
                 return report
             self.warnings.append(report)
             return None
-        unknown_tool = ("tools" in self.route or "tools" in handler) and not payload.tool(self.raw)
-        if hard and (unknown_tool or not self.readable):
+        if hard and not self.readable:
             return f"{name}: blocked, because the harness's payload could not be read"
         self.context += filter(None, [_context(stdout)])
         self.log += filter(None, [stderr])

@@ -9,8 +9,8 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
+import zlib
 
 MAX_BLOCKS = 5
 
@@ -56,4 +56,5 @@ class Count:
 
 
 def _file_name(*words: str) -> str:
-    return hashlib.sha256(ascii(words).encode()).hexdigest()[:32]
+    # A checksum tells one user's few sessions apart, and loading hashlib would add a tenth to the dispatch.
+    return f"{zlib.crc32(ascii(words).encode()):08x}"
