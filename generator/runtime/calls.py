@@ -45,7 +45,7 @@ class Call:
         self._spawns = tool.command.effect == "spawn"
         # Here a dash may mean stdin, or stdout, or the previous branch. With a stdin that cannot be read, a program
         # that does read it fails, where it would otherwise go on with empty input.
-        self._is_unreadable = text is None and bool(_dashes(tool.command, arguments))
+        self._is_unreadable = text is None and bool("-" in words or _dashes(tool.command, arguments))
         try:
             with _unreadable() if self._is_unreadable else open(os.devnull, "rb") as null:
                 self.child = Child([*start, *words], env, project, fed=text is not None, stdin=null.fileno())

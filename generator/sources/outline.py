@@ -2,13 +2,19 @@
 
 import contextlib
 import itertools
+import os
+import sys
 import warnings
 from collections.abc import Callable, Collection
+from pathlib import Path
 from types import CodeType
 
 from generator.core.values import fingerprint
+from generator.runtime.process import Child
 from generator.sources.parser_reader import reach
 from generator.sources.workspace import Workspace
+
+_COMPILE_SECONDS = 30
 
 
 def is_same(workspace: Workspace, path: str, state: str, called: Collection[str]) -> bool:
@@ -23,7 +29,17 @@ def is_same(workspace: Workspace, path: str, state: str, called: Collection[str]
         return False
     old = outline(earlier, lambda: tree.repo.blob(earlier) if tree.repo else None)
     new = outline(tree.identity(real), lambda: tree.read(real))
-    return old is not None and old == new
+    return old is not None and old == new and _suits(workspace.python, tree.read(real))
+
+
+def _suits(python: Path, source: bytes) -> bool:
+    """Whether the project's Python, which may be older than ours, can compile the source."""
+    if python.resolve() == Path(sys.executable).resolve():
+        return True
+    argv = [str(python), "-I", "-S", "-c", "import sys; compile(sys.stdin.buffer.read(), '', 'exec')"]
+    with contextlib.suppress(OSError):
+        return Child(argv, os.environ, fed=True).finish(_COMPILE_SECONDS, 0, source).code == 0
+    return False
 
 
 def _of_source(source: bytes | None, called: Collection[str]) -> str | None:

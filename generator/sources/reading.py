@@ -17,6 +17,7 @@ from generator.sources import environment
 from generator.sources.dependencies import Dependency
 from generator.sources.kind import kind
 from generator.sources.workspace import Checkouts, Workspace
+from generator.system.cache import Cache
 from generator.system.checkout import SETTINGS_FILE
 
 _MAX_AT_ONCE = 8
@@ -151,7 +152,12 @@ def _from_cache(workspace: Workspace, checkouts: Checkouts) -> Reading | None:
 def _read(workspace: Workspace) -> Reading:
     start, source = time.perf_counter(), workspace.source
     text = json.dumps(kind(source.kind).read(source, workspace), separators=(",", ":"))
-    if workspace.cacheable and workspace.is_settled():
+    if not workspace.cache.enabled:
+        # A kept result that this one contradicts would otherwise come back with the next run, and undo a repair.
+        kept, key = Cache(), ["source", _setup(workspace)]
+        if (kept.load(key) or {}).get("result", text) != text:
+            kept.store(key, {})
+    elif workspace.cacheable and workspace.is_settled():
         _store(workspace, text)
     return _reading(workspace, text, start)
 

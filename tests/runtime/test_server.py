@@ -300,6 +300,11 @@ def test_a_dash_for_a_verb_without_stdin_fails_only_if_the_program_reads_it(serv
     assert server.call("acme_sh", script="cat /dev/stdin", file="-")["isError"]
 
 
+def test_a_flag_that_is_a_dash_does_not_succeed_on_empty_input(serve):
+    command = READS_STDIN[0] | {"stdin": False, "options": {"dash": {"type": "boolean", "flag": "-"}}}
+    assert serve(commands=[command]).call("acme_sh", script="cat", dash=True)["isError"]
+
+
 def test_a_variable_stands_in_for_a_required_option_and_may_keep_a_flag_on(serve):
     options = {"token": {"env": ["ACME_TOKEN"]}, "force": {"type": "boolean", "env": ["ACME_FORCE"]}}
     commands = [{"path": ["go"], "summary": "Go", "options": options, "required": ["token"]}]

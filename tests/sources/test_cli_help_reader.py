@@ -58,6 +58,9 @@ FLAGS = [
     ),
     ("unknown", "--[no-]out  Say", {"type": "boolean", "negation": "--no-out"}),
     ("unknown", "-out string\n      Where", {"type": "string", "flag": "-out"}),
+    ("unknown", "--out=2s   How long", {"type": "string", "default": "2s"}),
+    ("unknown", "--out[=false]   Say", {"type": "boolean", "nargs": None}),
+    ("commander", "--out <rules...>  Which", {"nargs": "+", "metavar": "rules"}),
     ("help flag", "-o, --out=false:\n        Say", {"type": "boolean"}),
 ]
 

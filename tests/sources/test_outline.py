@@ -1,8 +1,11 @@
 """A parser is not read again after an edit inside functions that it never calls, and is after any other."""
 
+import re
 import time
 
 import pytest
+
+from tests.support import corpus
 
 CONFIG = '[cli.acme]\nparser = "acme_cli:main"\n'
 CLI = """
@@ -42,8 +45,8 @@ def later():
 '''
 
 
-def start(project, more="# more"):
-    project.write({"plugin-gen.toml": CONFIG, "acme_cli.py": CLI.replace("# more", more), "work.py": WORK})
+def start(project, more="# more", config=""):
+    project.write({"plugin-gen.toml": config + CONFIG, "acme_cli.py": CLI.replace("# more", more), "work.py": WORK})
     project.run("gen")
     project.git("init")
     project.commit()
@@ -93,6 +96,9 @@ def test_any_edit_that_the_parser_can_see_is_read(project):
     [
         "p.add_argument('--lines', type=int, default=len(inspect.getsource(work.later)))",
         "t = threading.Thread(target=lambda: p.add_argument('--n', default=work.later())); t.start(); t.join()",
+        "p.add_argument('--n', type=int, default=work.later.__code__.co_consts[-1])",
+        "import os; p.add_argument('--n', type=int, default=os.path.getsize(work.__file__))",
+        "import os; p.add_argument('--n', default=sum(e.stat().st_size for e in os.scandir() if e.name == 'work.py'))",
         "import sys; sys.setprofile(None); p.add_argument('--n', type=int, default=work.later())",
     ],
 )
@@ -106,7 +112,34 @@ def test_a_function_that_is_used_out_of_sight_counts(project, use):
 def test_a_syntax_error_in_a_function_that_is_not_called_is_reported(project):
     start(project)
     project.edit("work.py", "return 7", "break")
+    assert re.search(r"SyntaxError: .* at \S*work.py, line 20;", project.run("gen", code=None).stderr)
+
+
+def test_syntax_that_only_the_projects_python_lacks_is_reported(project):
+    if not (python := corpus.find_python("3.9")):
+        pytest.skip("needs Python 3.9")
+    start(project, config=f'python = "{python}"\n')
+    assert not is_read_again(project, "return 7", "return 8")
+    project.edit("work.py", "return 8", "match 1:\n        case 1: pass")
     assert "SyntaxError" in project.run("gen", code=None).stderr
+
+
+def test_a_thread_does_not_make_other_functions_count(project):
+    start(project, "t = threading.Thread(target=lambda: __import__('colorsys')); t.start(); t.join()")
+    assert not is_read_again(project, 'print("saving")', 'print("louder")')
+
+
+def test_a_kept_result_does_not_undo_a_repair(project, tmp_path):
+    (tmp_path / "flag").write_text("--one")
+    source = f'[scripts.x]\ncommand = ["sh", "-c", "echo usage: x $(cat {tmp_path}/flag)"]\ninputs = ["work.py"]\n'
+    project.write({"plugin-gen.toml": source, "work.py": ""})
+    time.sleep(0.03)
+    project.run("gen")
+    (tmp_path / "flag").write_text("--two")
+    project.run("check")  # `inputs` leaves that file out
+    project.run("gen", "--no-cache")
+    project.run("gen")
+    assert "--two" in project.reference("scripts.md")
 
 
 def test_a_lazy_groups_defaults_are_kept_and_watched(project):

@@ -115,6 +115,8 @@ class _Trap:
         frames = [f for f in traceback.extract_tb(stack) if not f.filename.startswith((os.path.dirname(__file__), "<"))]
         frames = [frame for frame in frames if frame.filename != importlib.__file__]
         where = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+        if isinstance(error, SyntaxError) and error.filename:  # the last frame is only the one that imports it
+            where = f" at {error.filename}, line {error.lineno}"
         remedy = "correct that"
         if isinstance(error, ModuleNotFoundError):
             remedy = "correct the name, install it, or set `python` to the interpreter that has it"

@@ -85,7 +85,8 @@ def _reads_stdin(action: Any) -> bool:
 def _merged(levels: list[_Level]) -> Json:
     """Returns a verb's own parameters, and those of the groups above it."""
     verb: Json = {"positionals": [], "options": {}, "required": [], "exclusive": [], "oneRequired": []}
-    verb["stdin"] = any(_reads_stdin(action) for level in levels for action, _, _ in level.parameters)
+    actions = [action for level in levels for action, _, _ in level.parameters]
+    verb["stdin"] = any(_reads_stdin(action) or "-" in action.option_strings for action in actions)
     taken: set[tuple[str, str]] = set()
     for depth, (parser, parameters) in reversed(list(enumerate(levels))):
         place = {"depth": depth} if depth < len(levels) - 1 else {}

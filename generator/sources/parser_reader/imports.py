@@ -35,7 +35,7 @@ class Imports:
 
             def exec_module(self, module: ModuleType) -> None:
                 # The standard library runs none of the program's code as it loads, and loads faster unwatched.
-                with watch.paused() if is_stdlib(self.path) else contextlib.nullcontext():
+                with watch.calls.paused() if is_stdlib(self.path) else contextlib.nullcontext():
                     super().exec_module(module)
                 imports.after_import(module)
 

@@ -30,7 +30,7 @@ def main() -> None:
 
     def finish(answer: dict[str, Any]) -> NoReturn:
         try:
-            with watch.paused(), open(request["answer"], "w", encoding="utf-8") as file:
+            with watch.calls.paused(), open(request["answer"], "w", encoding="utf-8") as file:
                 file.write(json.dumps({**answer, "watched": watch.report()}))
         except OSError as error:
             os.write(2, f"cannot write to {os.path.dirname(request['answer'])}: {error.strerror}".encode())

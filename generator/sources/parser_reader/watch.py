@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import cProfile
+import functools
 import inspect
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
 from . import machine
+from .calls import Calls
 
 _OUTSIDE = {
     *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"),
@@ -51,68 +51,66 @@ class Watch:
         self.plugin_hosts: set[str] = set()
         """The packages that have looked for entry points."""
         self._loaded: set[str] = set()
-        self._importing = ""
+        self._importing: set[str] = set()
+        self._measured: set[str] = set()
+        self._scanned: set[str] = set()
         self._outside = False
         self._own = (top + os.sep, *_SCRATCH)
-        # A profiler is by far the cheapest way to learn which functions are called.
-        self._profiler = cProfile.Profile(builtins=False, subcalls=False)
-        self._profiler.enable()
-        self._saw_every_call, self._is_paused = True, False
-        threading.setprofile(self._in_other_thread)
+        self.calls = Calls()
+        self._watch_stat()
         sys.addaudithook(self._audit)
 
     @contextlib.contextmanager
     def importing(self, path: str) -> Iterator[None]:
         """A module that is read only to be imported does not count as opened."""
         self._loaded.add(path := _absolute(path))
-        self._importing = path
+        self._importing.add(path)
         try:
             yield
         finally:
-            self._importing = ""
+            self._importing.discard(path)
 
     def called(self) -> dict[str, set[str]]:
         """Returns the names of the functions that have run, for each module of the project whose text went unread."""
-        with self.paused():
-            files = {code.co_filename for code in self.code if self._saw_every_call and self._is_own(code.co_filename)}
-            names: dict[str, set[str]] = {file: set() for file in files if _absolute(file) not in self.opened}
-            for code in (entry.code for entry in self._profiler.getstats()):
-                if isinstance(code, CodeType) and code.co_filename in names:
-                    names[code.co_filename].add(code.co_name)
+        files = {code.co_filename for code in self.code if self.calls.are_complete and self._is_own(code.co_filename)}
+        names: dict[str, set[str]] = {file: set() for file in files if _absolute(file) not in self.opened}
+        for code in self.calls.so_far():
+            if code.co_filename in names:
+                names[code.co_filename].add(code.co_name)
         return names
-
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        """Calls go unnoted in the block. Those that began before it, and have not returned, are noted now."""
-        was_paused, self._is_paused = self._is_paused, True
-        self._profiler.disable()
-        try:
-            yield
-        finally:
-            if self._saw_every_call and not was_paused:
-                self._profiler.enable()
-                self._is_paused = False
 
     def report(self) -> dict[str, Any]:
         called: dict[str, list[str]] = {}
         for file, names in self.called().items():
             called.setdefault(machine.unmoved(_absolute(file)), []).extend(names)
-        opened, loaded = ({*filter(_counts, map(machine.unmoved, paths))} for paths in (self.opened, self._loaded))
+        # An entry of a scanned folder can tell its size, and raises no event.
+        entries = {os.path.join(one, name) for one in self._scanned if os.path.isdir(one) for name in os.listdir(one)}
+        measured = set(filter(os.path.isfile, filter(self._is_own, self._measured | entries)))
+        opened, loaded = (
+            {*filter(_counts, map(machine.unmoved, one))} for one in (self.opened | measured, self._loaded)
+        )
         # Each path has the functions that were called in it, or None where all of the file counts.
         paths = {path: called.get(path) for path in loaded} | dict.fromkeys(opened)
         return {"paths": paths, "outside": self._outside}
 
-    def _in_other_thread(self, *_: object) -> None:
-        """The profiler follows only the thread that started it."""
-        self._saw_every_call = False
-        sys.setprofile(None)
+    def _watch_stat(self) -> None:
+        stat = os.stat
+
+        def measuring(path: Any, **options: Any) -> os.stat_result:
+            self._measured.add(_absolute(path))
+            return stat(path, **options)
+
+        # A partial, like a built-in function, does not become a method when a class holds it.
+        os.stat = functools.partial(measuring)
+        for supporting in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            supporting.update([os.stat] if stat in supporting else [])
 
     def _is_own(self, path: str) -> bool:
-        return path.startswith(self._own) and "-packages" not in path
+        return path.startswith(self._own) and "-packages" not in path and not path.startswith(_OURS)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
-            if not args[2] & (os.O_WRONLY | os.O_TRUNC) and (path := _absolute(args[0])) != self._importing:
+            if not args[2] & (os.O_WRONLY | os.O_TRUNC) and (path := _absolute(args[0])) not in self._importing:
                 self.opened.add(path)
                 if path.endswith(f"{os.sep}entry_points.txt"):
                     self.plugin_hosts.add(_calling_package())
@@ -123,14 +121,19 @@ class Watch:
                 and not is_stdlib(code.co_filename)
             ):
                 self.code.append(code)
-                self._saw_every_call &= not (self._is_paused and self._is_own(code.co_filename))
+                self.calls.are_complete &= not (self.calls.are_paused and self._is_own(code.co_filename))
                 self._loaded.add(_absolute(code.co_filename))
         elif event in ("os.listdir", "os.scandir"):
-            self._loaded.add(_absolute(args[0] or "."))
+            self._loaded.add(folder := _absolute(args[0] or "."))
+            self._scanned.update([folder] if event == "os.scandir" and self._is_own(folder + os.sep) else [])
+        elif event == "object.__getattr__" and args[1] == "__code__":
+            # Libraries look there only for a signature, while the project's own code may want anything.
+            frame = inspect.currentframe()
+            self.calls.are_complete &= not (frame and frame.f_back and self._is_own(frame.f_back.f_code.co_filename))
         elif event == "import" and args[1]:  # an extension module
             self._loaded.add(_absolute(args[1]))
-        elif event == "sys.setprofile" and not self._is_paused:
-            self._saw_every_call = False
+        elif event == "sys.setprofile":
+            self.calls.on_new_profiler()
         elif event in _OUTSIDE or (event == "sqlite3.connect" and args[0] != ":memory:"):
             self._outside = True
 

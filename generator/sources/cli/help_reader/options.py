@@ -23,6 +23,7 @@ _REPEATS = (
     r"|\(repeatable\)|\buse (?:\S+ ){1,2}multiple times"
 )
 _PARALLEL = r"(?i)cpu|\b(?:cores?|processors?|processes|threads?|jobs|workers)\b|parallel|concurren|procs\b"
+_SHOWN_DEFAULT = r'\[=(?P<switch>true|false)\]|=(?P<value>"[^"]*"|\d[\d.]*[a-z]{0,2})'
 _LIST = r"((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,5000})"
 _TAGS = {
     "choices": rf"\[(?:possible values|choices): {_LIST}\]|\(choices: ((?:\"[^\"]{{0,200}}\"(?:, )?)+)(?:\)|, )",
@@ -47,6 +48,11 @@ def read_option(row: Row, dialect: Dialect) -> tuple[str, Json] | None:
         shown = values[0][1:].rstrip(":")
         values = [] if shown in ("true", "false") else ["strings" if shown == "[]" else "string"]
         tags["default"] = shown
+    elif shown_value := re.fullmatch(_SHOWN_DEFAULT, "".join(values)):  # and so does an old cobra
+        values, tags["default"] = (
+            [] if shown_value["switch"] else ["string"],
+            shown_value["switch"] or shown_value["value"],
+        )
     fields |= _yargs_arity(tags) if dialect.name == "yargs" and not values else arity(values, dialect)
     if fields["type"] == "boolean" and "|vv" in head:
         fields["type"] = "count"
@@ -127,7 +133,7 @@ def arity(values: list[str], dialect: Dialect) -> Json:
     written = " ".join(values).removeprefix("=")
     metavar = written.removesuffix("...")
     kind = next((kind for kind, pattern in _TYPES.items() if re.fullmatch(pattern, metavar)), "string")
-    fields: Json = {"type": kind, "metavar": re.sub(r"^<([^<>]*)>$", r"\1", metavar)}
+    fields: Json = {"type": kind, "metavar": re.sub(r"^<([^<>]*)>$", r"\1", metavar).removesuffix("...")}
     is_click_choice = dialect.name == "click" and re.fullmatch(r"\[[^\[\]]*\|[^\[\]]*\]", metavar)
     if listed := re.fullmatch(r"\[?\{([^{}\s]*)\}\]?", values[0]) or (is_click_choice and re.match(r".(.*).", metavar)):
         fields |= {"choices": re.split("[,|]", listed[1]), "metavar": ""}
