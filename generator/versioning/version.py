@@ -7,6 +7,7 @@ An example. The manifest records version 1.2.0, with the digest of the content t
 - A verb was added: 1.3.0.
 - The same, but 1.3.0 was used and then reverted. Claude Code would run its cached files for that number, so: 1.4.0.
 - The same, but the author has typed 2.0.0: that is kept, as the version of this change.
+- The same, but the plugin had reached 5.0.0 before it had a record, and its author went back to 1.0.0: still 1.3.0.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -39,10 +40,11 @@ def following(stated: Record, content: Record, past: Past, level: LevelSince) ->
         stated = stated._replace(version=stated.recorded)
     unchanged = stated.digest == content.digest
     kept = _numbered(content, stated.version, stated.raised, stated.based and unchanged and not stated.by_hand)
-    taken = [record.version for record in (*past.used, *past.elsewhere, *past.sides)]
+    recorded, unrecorded = _by_origin([*past.used, *past.elsewhere])
+    taken = [*recorded, *(side.version for side in past.sides)]
     contested = not is_above(stated.version, [side.version for side in past.sides])
     if not _names_other_content(kept, past.used) and not contested:
-        if stated.by_hand and (unchanged or is_above(stated.version, taken)):
+        if stated.by_hand and (unchanged or (is_above(stated.version, taken) and stated.version not in unrecorded)):
             if not _is_published(kept, past):
                 return kept._replace(raised=stated.version)
         elif unchanged or stated.digest is None:
@@ -50,7 +52,7 @@ def following(stated: Record, content: Record, past: Past, level: LevelSince) ->
     # Where the record has been deleted, the last one in the history says what the version stood for.
     since = past.sides if contested else [stated if stated.digest else [stated, *past.used][-1]]
     bumped = _numbered(content, _bump_above(since, [stated.version, *taken], level), stated.raised)
-    while _is_published(bumped, past):
+    while bumped.version in unrecorded or _is_published(bumped, past):
         bumped = _numbered(content, _bump_above(since, [bumped.version], level), stated.raised)
     return bumped
 
@@ -67,7 +69,10 @@ def from_base(
     elif base.digest == content.digest:
         needed = base.version
     else:
-        needed = _bump_above([base], [record.version for record in used], level)
+        recorded, unrecorded = _by_origin(used)
+        needed = _bump_above([base], recorded, level)
+        while needed in unrecorded:
+            needed = _bump_above([base], [needed], level)
     is_true = stated.digest == content.digest and not stated.by_hand
     if is_true and (stated.version == needed or (at_least and is_above(stated.version, [needed]))):
         return stated
@@ -107,6 +112,14 @@ def highest(versions: Sequence[str]) -> str:
 
 def _numbered(content: Record, version: str, raised: str | None, based: bool = False) -> Record:
     return content._replace(version=version, recorded=version, raised=raised, based=based)
+
+
+def _by_origin(records: Sequence[Record]) -> tuple[list[str], set[str]]:
+    """The versions that had a record, which a new number must be above, and the others, which it need only avoid.
+
+    Before a plugin had a record, its author may have started counting again on purpose.
+    """
+    return [one.version for one in records if one.digest], {one.version for one in records if not one.digest}
 
 
 def _names_other_content(record: Record, others: Sequence[Record]) -> bool:

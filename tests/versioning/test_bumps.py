@@ -165,6 +165,28 @@ def test_a_version_raised_with_no_change_does_not_excuse_the_next_one(acme):
     assert acme.version == "1.0.1"
 
 
+@pytest.mark.parametrize("base", [[], ["--base", "main"]])
+def test_numbers_from_before_the_first_record_are_skipped_but_set_no_floor(project, base):
+    project.git("init")
+    for number in ("0.0.5", "2.0.11", "0.0.1", "0.0.4"):
+        project.write({"plugin/plugin.json": MANIFEST | {"version": number}}).commit(number)
+    project.run("gen")
+    project.commit()
+    project.write({"plugin/a.md": "a"}).run("gen", *base)
+    assert project.version == "0.0.6"
+
+
+@pytest.mark.parametrize(("typed", "expected"), [("0.3.0", "0.3.0"), ("2.0.0", "2.0.1")])
+def test_after_such_a_restart_a_number_raised_by_hand_is_kept_if_it_is_unused(project, typed, expected):
+    project.git("init")
+    for number in ("2.0.0", "0.1.0"):
+        project.write({"plugin/plugin.json": MANIFEST | {"version": number}}).commit(number)
+    project.run("gen")
+    project.commit()
+    project.edit("plugin/plugin.json", "0.1.0", typed).write({"plugin/a.md": "a"}).run("gen")
+    assert project.version == expected
+
+
 def test_a_version_lowered_by_hand_goes_back_up(acme):
     acme.edit("plugin/plugin.json", "0.1.0", "0.0.1").write({"plugin/a.md": "a"}).run("gen")
     assert acme.version == "0.1.1"
