@@ -127,7 +127,7 @@ def _add(parser: _Parser, group: Any, option: Option) -> None:
     group.add_argument(*option.spellings, dest=dest, **settings)
     if option.negation:
         text = argparse.SUPPRESS if option.hidden else f"the opposite of {option.flag}"
-        group.add_argument(option.negation, dest=dest, action="store_false", help=text)
+        group.add_argument(*option.negations, dest=dest, action="store_false", help=text)
 
 
 def _with_environment(option: Option) -> Option:

@@ -9,6 +9,7 @@ from generator.runtime.verbs import Command, Option, Program
 
 _PREFIX = re.compile(r"\w+=.*|sudo|time|exec|env|nohup|xargs|if|then|else|do|while|until|!|uvx|npx|bunx", re.DOTALL)
 _RUNNERS = {("uv", "run"), ("poetry", "run"), ("pdm", "run"), ("pipx", "run"), ("pnpm", "exec")}
+_RUNNERS |= {("python", "-m"), ("python3", "-m")}
 _VERB = re.compile(r"[a-z][a-z0-9]*([-_:][a-z0-9]+)*")
 _FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9]*([-_.][A-Za-z0-9]+)*")
 # Frameworks supply these, and readers leave them out of the contract.
@@ -112,7 +113,7 @@ class Checker:
 
     def _option(self, flag: str, options: Sequence[Option]) -> tuple[Option | None, bool]:
         """Returns the option that a flag sets, and whether its value is attached, as in -n5."""
-        by_spelling = {word: option for option in options for word in (*option.spellings, option.negation)}
+        by_spelling = {word: option for option in options for word in (*option.spellings, *option.negations)}
         if flag in by_spelling:
             return by_spelling[flag], False
         if flag.startswith("--"):

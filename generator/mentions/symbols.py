@@ -16,6 +16,11 @@ class Checker:
         self._symbols, self._unlisted, self._package = symbols, set(unlisted or ()), package
         self._is_complete = unlisted is not None
         name = re.escape(package)
+        is_namesake = re.compile(rf"(?i)\.{package.rpartition('.')[2].replace('_', '_?')}$").search
+        self._namesakes = [
+            one for one in filter(is_namesake, symbols) if stored.is_class(stored.signature_of(symbols, one))
+        ]
+        """The classes whose instances people name like the package, as in `acme = Acme()`."""
         self._dotted = re.compile(rf"(?<![\w./@:$\\-])({name}(?:\.\w+)++)(?![/@*<{{-])(\()?")
         self._imported = re.compile(rf"\bfrom +({name}(?:\.\w+)*) +import +(\([^()]*\)|[\w, ]+)")
         # The limits keep a very long line from being searched to its end once for each of its words.
@@ -36,7 +41,14 @@ class Checker:
             # acme.toml is a file, and acme.retries may be a setting.
             is_python = bool(match[2] or re.search(r"\.[A-Z][a-z]", match[1]))
             is_imported = code.endswith("import ", 0, match.start())
+            if not is_imported and self._is_instance_member(match[1]):
+                continue
             yield from self._missing(match[1], snippet.line_at(match.start()), is_python or is_imported)
+
+    def _is_instance_member(self, dotted: str) -> bool:
+        member = dotted.removeprefix(f"{self._package}.").partition(".")[0]
+        classes = (stored.home(self._symbols, name) for name in self._namesakes)
+        return any(f"{owner}.{member}" in self._symbols for name in classes for owner in self._lineage(name))
 
     def _missing(self, dotted: str, line: int, is_python: bool) -> Iterator[Unknown]:
         """Yields the first part of a name that its module or class lacks."""

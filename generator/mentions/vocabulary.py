@@ -80,7 +80,7 @@ class Vocabulary:
         paths = [path for c in every for path in (c.path, *([*c.path[:-1], alias] for alias in c.aliases))]
         parts = [name.rsplit(".", 2) for table in self._symbols.values() for name in table]
         return {
-            "flag": {word for option in options for word in (*option.spellings, option.negation)},
+            "flag": {word for option in options for word in (*option.spellings, *option.negations)},
             "verb": {" ".join(words) for path in paths for words in (path, path[:1], path[-1:])},
             "tool": {tool for tools in self._tools.values() for tool in tools},
             "name": {words[-1] for words in parts if words[1:]} | {".".join(words[1:]) for words in parts if words[2:]},

@@ -1,9 +1,11 @@
 """The steps of gen and check, in order: content, version, edits. gen applies the plan, and check reports it."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from generator.bundle.scan import Scan
 from generator.config import Project
 from generator.contract.model import CONTRACT, Files
 from generator.core.errors import InputError, Message
@@ -16,6 +18,7 @@ from generator.pipeline.plan import Plan, PluginPlan
 from generator.sources.reading import Progress, Reading
 from generator.system import files
 from generator.system.cache import Cache
+from generator.system.git import Repo
 
 
 class Options(NamedTuple):
@@ -82,16 +85,22 @@ def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: O
 
 
 def _faults(run: Run, content: Content, base: str | None) -> list[Message]:
-    """A name that has just been removed shows only beside the last contract: the base's, HEAD's, or the one here."""
-    scanned, repo = content.scan, run.tree.repo
-    faults = content.built.faults
-    if content.readings:
-        commit = repo and ((base and repo.find_commit(base)) or repo.head)
-        old: Files = (
-            (lambda path: repo.blob(f"{commit}:{scanned.path(path)}")) if repo and commit else files_of(scanned)
-        )
-        faults = [*faults, *stale_names(scanned.bundle, old, content.file, content.readings, run.cache)]
-    return [Message(scanned.bundle.folder / path if path else run.project.file, text) for path, text in faults]
+    """Where authored text names what the code lacks. A name that was just removed shows only by an earlier contract."""
+    bundle, faults = content.scan.bundle, [(path, text) for path, text in content.built.faults]
+    for old in _earlier_files(run.tree.repo, content.scan, base) if content.readings else ():
+        faults += stale_names(bundle, old, content.file, content.readings, run.cache)
+    return [Message(bundle.folder / path if path else run.project.file, text) for path, text in dict.fromkeys(faults)]
+
+
+def _earlier_files(repo: Repo | None, scanned: Scan, base: str | None) -> list[Files]:
+    """The plugin's files at the base or HEAD, and in what is being merged. Without a commit, the files here."""
+    if not (repo and (commit := (base and repo.find_commit(base)) or repo.head)):
+        return [files_of(scanned)]
+
+    def read(commit: str, path: str) -> bytes | None:
+        return repo.blob(f"{commit}:{scanned.path(path)}")
+
+    return [functools.partial(read, one) for one in (commit, *(theirs for _, theirs in repo.incoming))]
 
 
 def _refuse_newer_files(content: Content) -> None:

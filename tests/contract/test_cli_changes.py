@@ -47,6 +47,7 @@ OPTIONS = [
     ({}, {"aliases": ["--y"]}, ADDITIVE, BREAKING),
     ({"aliases": ["--y"]}, {"aliases": ["--y", "--z"]}, ADDITIVE, BREAKING),
     (BOOLEAN, BOOLEAN | {"negation": "--no-x"}, ADDITIVE, BREAKING),
+    (BOOLEAN | {"negation": "--y"}, BOOLEAN | {"negation": "--y", "negationAliases": ["-Y"]}, ADDITIVE, BREAKING),
     (BOOLEAN | {"negation": "--no-x"}, BOOLEAN | {"negation": "--off"}, BREAKING, BREAKING),
     ({"short": "x"}, {"short": "-x", "flag": "--x"}, None, None),
 ]

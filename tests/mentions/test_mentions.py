@@ -103,6 +103,7 @@ def test_a_fault_has_the_file_the_line_and_the_nearest_name(acme):
         ("`acme --url x db sow`", 1, "sow"),
         ("`acme new [--dep=1]`", 1, "--dep"),
         ("`acme add -qz`", 1, "-qz"),
+        ("`uv run python -m acme add --bad`", 1, "--bad"),
         ("```sh\ncat x | A=1 uv run acme add 'a\nb' \\\n  <a title> --bad > out\n```", 4, "--bad"),
         ("```console\n$ ls\nit's here\n$ x=$(acme nope)\n```", 4, "nope"),
         ("- item\r\n\r\n      acme add --bad\r\n", 3, "--bad"),
@@ -159,6 +160,18 @@ acme.append("acme.No()")
 """
     acme.write({"plugin/skills/acme/CHANGELOG.md": "`acme nope`", "plugin/docs/plan.md": "`acme nope`"})
     assert faults(acme, text) == []
+
+
+def test_every_spelling_of_a_click_flags_negation_is_true(acme):
+    code = "import click\n@click.command()\n@click.option('-g/-G', '--pager/--no-pager')\ndef main(pager): ..."
+    acme.write({"tool.py": code, "plugin-gen.toml": '[cli.acme]\nparser = "tool:main"'})
+    assert faults(acme, "`acme -G`\n`acme --no-pager`\n`acme -X`") == [(3, "-X")]
+
+
+def test_an_instance_may_be_named_like_its_package(acme):
+    acme.write({"acme/__init__.py": CODE + "class Acme(Client): ..."})
+    text = "`acme.send_all()`\n`acme.close()`\n`acme.nope()`\n`from acme import close`"
+    assert faults(acme, text) == [(3, "nope"), (4, "close")]
 
 
 def test_argparse_takes_an_abbreviated_flag(acme):

@@ -147,7 +147,7 @@ def _is_safe(field: str, before: Entry, after: Entry) -> bool:
             safe = old is None or (isinstance(old, str) and isinstance(new, str) and fold(old) == fold(new))
         case "timeout":
             safe = (new or _DEFAULT_TIMEOUT) >= (old or _DEFAULT_TIMEOUT)
-        case "aliases" | "env":
+        case "aliases" | "negationAliases" | "env":
             safe = _listed(old) <= _listed(new)
         case "requires":
             safe = _listed(new) <= _listed(old)

@@ -127,12 +127,12 @@ def _words(text: str) -> set[str]:
 
 
 def _flags(command: Command) -> set[str]:
-    return {flag for option in command.options for flag in (*option.spellings, option.negation) if flag}
+    return {flag for option in command.options for flag in (*option.spellings, *option.negations)}
 
 
 def _names(option: Option) -> set[str]:
     """Returns the spellings by which a spec may know the option. A short form alone would hide a renamed flag."""
-    return {option.flag, option.negation, *option.aliases}
+    return {option.flag, *option.negations, *option.aliases}
 
 
 def _of(path: Sequence[str]) -> str:

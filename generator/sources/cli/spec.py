@@ -88,7 +88,7 @@ def _faults(command: Command, required: list[str]) -> Iterator[str]:
         key = "oneRequired" if group.required else "exclusive"
         for name in (name for name in group.names if name not in names):
             yield f'{key}: "{name}" is not an option or a positional; {suggestion(name, names)}'
-    flags = Counter((o.depth, word) for o in command.options for word in {*o.spellings, o.negation} - {""})
+    flags = Counter((o.depth, word) for o in command.options for word in {*o.spellings, *o.negations})
     yield from (f"options: {word} belongs to two options; rename one" for (_, word), n in flags.items() if n > 1)
     for name, option in options.items():
         yield from (f"{schema.key_path(['options', name])}: {fault}" for fault in _option_faults(option, command))
@@ -106,6 +106,8 @@ def _option_faults(option: Option, command: Command) -> Iterator[str]:
         yield f"choices must be of type {option.type}; correct them or the type"
     if option.negation and option.type != "boolean":
         yield 'only a boolean has a "negation"; remove it, or change the type'
+    if option.negation_aliases and not option.negation:
+        yield '"negationAliases" needs a "negation"; make one of them that'
     if option.choices_at and len(option.choices_at) != option.nargs:
         yield '"choicesAt" needs one list for each value; make "nargs" its length'
     if command.depth_of(option) > len(command.path):

@@ -173,6 +173,7 @@ def _parameter(param: Any, context: Any, portable: Portable, text: Any) -> tuple
         parameter["type"] = "count" if param.count or param.multiple else "boolean"
         if param.opts and param.secondary_opts and parameter["type"] == "boolean":
             parameter["negation"] = parts.name_and_spellings(param.secondary_opts)[1]["flag"]
+            parameter["negationAliases"] = [flag for flag in param.secondary_opts if flag != parameter["negation"]]
             parameter["default"] = default if isinstance(default, bool) else None
     else:
         parameter.update(_values(param))
