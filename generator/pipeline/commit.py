@@ -14,6 +14,7 @@ from generator.core import globs
 from generator.core.errors import Failure, Message, Refused
 from generator.pipeline import content, steps
 from generator.pipeline.plan import Plan
+from generator.sources.dependencies import is_prose
 from generator.system import files
 from generator.system import tree as trees
 from generator.system.cache import Cache
@@ -134,14 +135,17 @@ def _concerns(project: Project, tree: trees.Tree) -> Callable[[str], object]:
     """A test of whether a change to a path could change the plugin, which needs no source to be read."""
     plugin = project.plugin
     patterns = [project.file.name, "." if project.marketplace else plugin.folder, *filter(None, [plugin.templates])]
-    patterns += [pattern for source in plugin.sources for pattern in _watched(source)]
+    watched = [_watched(source) for source in plugin.sources]
+    patterns += [pattern for known in watched for pattern in known or ()]
     places = [tree.relative(project.root / pattern) for pattern in patterns]
-    return globs.matcher(
+    is_named = globs.matcher(
         [*places, *map(tree.resolve, places), "**/*marketplace.json", *(p for p in patterns if p[:2] == "**")]
     )
+    return lambda path: is_named(path) or (None in watched and not is_prose(path))
 
 
-def _watched(source: Source) -> list[str]:
+def _watched(source: Source) -> list[str] | None:
+    """The patterns of the files that a source reads, or None if it may read any code."""
     inputs = source.execution.inputs
     if isinstance(source, ApiSource) and not source.command:
         return ["**/*.py", "**/*.pyi"]
@@ -155,4 +159,4 @@ def _watched(source: Source) -> list[str]:
         inputs = inputs if source.parser or source.help or source.command else ()
     else:
         words = list(source.command)
-    return ["**"] if inputs is None else [*inputs, *(word for word in words if word != ".")]
+    return None if inputs is None else [*inputs, *(word for word in words if word != ".")]

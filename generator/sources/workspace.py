@@ -65,7 +65,8 @@ class Workspace:
         self.source, self._checkouts = source, checkouts
         self.tree, self.cache = checkouts.tree, checkouts.cache
         self.config_file, self.real_root = checkouts.project.file, checkouts.project.root
-        self.python = interpreter.find(checkouts.project, plugin)
+        elsewhere = [top / self.tree.relative(self.real_root) for top in self.tree.real_tops[1:]]
+        self.python = interpreter.find(checkouts.project, plugin, elsewhere)
         self.seen: dict[Dependency, str] = {}
         """Each dependency of the result, and how it stood."""
         self.called: dict[str, list[str]] = {}

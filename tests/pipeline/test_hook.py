@@ -437,3 +437,37 @@ def test_two_projects_that_share_a_marketplace_file_both_move_in_it_and_the_inde
 def test_lefthook_is_asked_for_a_job_since_it_would_replace_the_hook(repo):
     job = repo.write({"lefthook.yml": ""}).run("install-hook", code=1).stderr.partition("one:\n")[2]
     repo.write({"lefthook.yml": job}).run("install-hook")
+
+
+def test_a_merge_is_refused_when_one_side_teaches_a_flag_that_the_other_renamed(hooked):
+    def with_flag(name):
+        return {"spec.json": spec(list={"options": {name: {"type": "boolean"}}})}
+
+    hooked.write(with_flag("elapsed")).commit()
+    hooked.git("switch", "-c", "skill")
+    hooked.write({"plugin/skills/acme/guide.md": "Pass `--elapsed`.\n"}).commit()
+    hooked.git("switch", "main")
+    hooked.write(with_flag("spent")).commit()
+    hooked.git("merge", "skill", code=1)
+    assert '"--elapsed" no longer exists' in hooked.call("git", "commit", "-am", "merge", code=1).stderr
+
+
+@pytest.mark.parametrize(("path", "code"), [("README.rst", 0), ("docs/a.md", 0), ("lib.sh", 1), ("plugin/a.md", 1)])
+def test_without_the_projects_dependencies_only_prose_can_be_committed(hooked, path, code):
+    hooked.write({"plugin-gen.toml": SCRIPT, "bin/u": "#!/bin/sh\nexit 127\n"}).git("add", "-A")
+    hooked.git("commit", "-nm", "a source that cannot run here")
+    hooked.write({path: "text"}).git("add", "-A")
+    assert "scripts.u" in hooked.call("git", "commit", "-m", "edit", code=code).stderr
+
+
+def test_a_linked_worktree_uses_the_main_ones_environment(hooked, tmp_path):
+    hooked.call(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (packages,) = hooked.root.glob(".venv/[Ll]ib/**/site-packages")
+    (packages / "only_here.py").touch()
+    code = "import argparse, only_here\nparser = argparse.ArgumentParser(description='Old.')\n"
+    hooked.write({".gitignore": ".venv\n", "tool.py": code, "plugin-gen.toml": '[cli.acme]\nparser = "tool:parser"'})
+    hooked.commit()
+    hooked.git("worktree", "add", tmp_path / "linked")
+    linked = Project(tmp_path / "linked")
+    linked.edit("tool.py", "Old.", "New.").commit()
+    assert "New." in linked.reference("cli.md")
