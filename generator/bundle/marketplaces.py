@@ -64,6 +64,14 @@ def offering(documents: Documents, folder: str, name: str) -> list[Entry]:
     return local or [entry for index in above for entry in index.get(None, ()) if entry.name == name]
 
 
+def manifests_beside(documents: Documents, entry: Entry) -> list[Place]:
+    """The manifests that a marketplace keeps beside its own file, under the plugin's name."""
+    folder = PurePosixPath(entry.place.file).parent
+    paths = (f"{place}/{entry.name}.json" for place in (folder, folder / "plugins"))
+    present = (path for path in paths if path in documents.tree.modes and path != entry.place.file)
+    return [Place(path) for path in present if documents[path].values.get("name") == entry.name]
+
+
 @functools.lru_cache(64)
 def _by_folder(documents: Documents, root: str) -> dict[str | None, list[Entry]]:
     index: dict[str | None, list[Entry]] = {}

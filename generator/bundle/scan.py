@@ -97,6 +97,7 @@ def scan(documents: Documents, location: Location, cache: Cache) -> Scan:
     if shares_folder or (holder.entry and any(entry.root == folder for entry in entries)):
         listed = shipping.named_by(values, listed, tree)
     places = [*map(Place, own_manifests.values()), *(entry.place for entry in entries), *location.versions]
+    places += (place for entry in entries for place in marketplaces.manifests_beside(documents, entry))
     places = [place for place in dict.fromkeys(places) if place.file in tree.modes]
     is_excluded = globs.matcher(location.exclude)
     origins = {name: origin for name, origin in listed.items() if name in own_manifests or not is_excluded(name)}

@@ -100,7 +100,7 @@ def _write_config(root: Path, targets: list[str]) -> None:
         output.notice(notice)
     if survey.remote:
         names = ", ".join(survey.remote[:_MAX_NAMED]) + (", …" if survey.remote[_MAX_NAMED:] else "")
-        output.notice(f"skipped {len(survey.remote)} entries whose plugins are kept in other repositories: {names}")
+        output.notice(f"skipped the plugins that are kept in other repositories ({len(survey.remote)}): {names}")
     count = len(survey.plugins)
     output.say(f"wrote {shown(project.file)}, which covers {count} local plugin{'s' if count != 1 else ''}")
 

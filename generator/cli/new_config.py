@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from generator import config
-from generator.cli import new_effects, new_sources
+from generator.cli import new_effects, new_sources, output
 from generator.cli.discovery import python
 from generator.cli.discovery.model import Listing
 from generator.cli.new_sources import Trial
@@ -22,7 +22,11 @@ _EXCLUDED_IF_THERE = (
     ".circleci/**",
     ".gitlab-ci.yml",
     ".pre-commit-config.yaml",
+    ".gitignore",
+    ".editorconfig",
     "CONTRIBUTING*",
+    "CODE_OF_CONDUCT*",
+    "RELEASE[-_]NOTES*",
 )
 # The other files at the top, such as a Makefile, name the tests and docs for the sake of developers.
 _READ_BY_PLUGIN = (
@@ -74,12 +78,18 @@ def excluded(root: Path) -> list[str]:
     present = [pattern for pattern in _EXCLUDED_IF_THERE if any(map(globs.matcher([pattern]), listing.paths))]
     patterns = [*_ALWAYS_EXCLUDED, *present]
     is_candidate = globs.matcher(patterns)
-    named: set[str] = set()
+    readers: dict[str, str] = {}
     for path in listing.matching(_READ_BY_PLUGIN):
         if not is_candidate(path) and listing.has(path) and (root / path).stat().st_size <= _MAX_SEARCHED_BYTES:
-            named |= _named_paths(listing.text(path))
-    needed = [path for path in listing.paths if path in named or path.partition("/")[0] in named]
-    unread = [pattern for pattern in patterns if not any(map(globs.matcher([pattern]), needed))]
+            readers |= dict.fromkeys(_named_paths(listing.text(path)) - readers.keys(), path)
+    needed = {path: name for path in listing.paths for name in (path.partition("/")[0], path) if name in readers}
+    unread = []
+    for pattern in patterns:
+        if name := needed.get(next(filter(globs.matcher([pattern]), needed), "")):
+            cause = f"{readers[name]} mentions {name}, so changes in {pattern} move the version"
+            output.notice(f'{cause}; if users never need those files, add "{pattern}" to `exclude`')
+        else:
+            unread.append(pattern)
     return unread if listing.has(config.PYPROJECT) else [*unread, config.OWN_FILE]
 
 

@@ -120,7 +120,8 @@ def _in_marketplaces(project: Project, documents: Documents) -> Survey:
         )
     for unlisted in _unlisted(tree, top, by_folder.keys() - {top}):
         notices.append(Message(tree.top / unlisted, "is not covered, because no marketplace file lists this plugin"))
-    return Survey(plugins, notices, remote)
+    local = {entry.name for entries in by_folder.values() for entry in entries}
+    return Survey(plugins, notices, [name for name in dict.fromkeys(remote) if name not in local])
 
 
 def _in_folder(project: Project, tree: Tree, own: str, entries: list[Entry]) -> Iterator[Found]:

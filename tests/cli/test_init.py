@@ -213,9 +213,10 @@ def test_where_the_repository_is_the_plugin_its_tests_and_docs_do_not_bump(empty
         ("Makefile", "cat docs/guide.md", None),
     ],
 )
-def test_docs_that_the_plugin_reads_are_not_excluded(empty, reader, text, counted):
+def test_docs_that_the_plugin_reads_are_not_excluded(empty, reader, text, counted, capsys):
     patterns = new_config.excluded(empty.write({reader: text, "docs/guide.md": ""}).root)
     assert {"docs/**", "README*"} - set(patterns) == {counted} - {None}
+    assert (f"{reader} mentions" in capsys.readouterr().err) == bool(counted)
 
 
 def test_an_empty_plugin_is_called_empty_and_gets_its_skill_once_it_has_a_source(empty):
@@ -329,6 +330,13 @@ def test_the_name_in_setup_py_is_read_without_running_it(empty, code):
 def test_only_a_library_gets_an_api_table(empty, tree, libraries):
     packages = discovery.look(empty.write(tree).root).packages
     assert [library.name for package in packages for library in package.libraries] == libraries
+
+
+def test_the_cli_module_is_not_api_though_the_program_starts_elsewhere(empty):
+    pyproject = WITH_SCRIPT.replace("acme.cli:", "acme.__main__:")
+    assert pyproject != WITH_SCRIPT
+    findings = discovery.look(empty.write({"pyproject.toml": pyproject, **CODE}).root)
+    assert findings.packages[0].libraries[0].exclude == ["acme.cli"]
 
 
 def test_a_programs_back_ends_are_not_part_of_its_api(empty):

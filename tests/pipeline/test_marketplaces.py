@@ -42,6 +42,14 @@ def test_only_the_plugin_that_changed_moves_and_is_named(shop):
     assert 'did you mean "one"' in shop.run("gen", "--plugin", "onee", code=2).stderr
 
 
+def test_a_manifest_that_is_kept_beside_a_marketplace_file_moves_too(shop):
+    beside, other = ".cursor-plugin/plugins/two.json", ".cursor-plugin/two.json"
+    files = {beside: {"name": "two", "version": "1.0.0"}, other: {"name": "settings", "version": "7.0.0"}}
+    shop.adopt(TWO | {".cursor-plugin/marketplace.json": listing("two")} | files)
+    shop.write({"plugins/two/a.md": "a"}).run("gen")
+    assert [shop.json(path)["version"] for path in files] == ["1.0.1", "7.0.0"]
+
+
 HOOK = {"type": "command", "command": "true"}
 PARTS = {
     "skill": ({"skills/new/SKILL.md": skill("new")}, {"skills/new/SKILL.md": skill("new", "Edited.")}),

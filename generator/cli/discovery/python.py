@@ -171,6 +171,7 @@ def _library(listing: Listing, parent: str, module: str, programs: Sequence[Prog
     entry_modules = (str(program.parser).partition(":")[0] for program in programs)
     internal |= {name for name in entry_modules if re.fullmatch(rf"{module}\.(cli|cmdline|console)", name)}
     if programs:
+        internal |= {f"{module}.cli"} if (folder / "cli").is_dir() or (folder / "cli.py").is_file() else set()
         inner = (path for path in folder.glob("*/") if len(list(path.glob("*.py"))) > _MAX_PUBLIC_MODULES)
         internal |= {f"{module}.{path.name}" for path in inner}
     return ApiSource(module, path=None if parent in ("src", ".") else parent, exclude=sorted(internal))
