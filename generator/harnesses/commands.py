@@ -7,13 +7,11 @@ from collections.abc import Callable
 
 from generator.bundle.model import Bundle
 from generator.core.marks import mark
-from generator.harnesses import authored, prompts, skills
+from generator.harnesses import authored, bodies, prompts, skills
 from generator.harnesses.parts import Carried, Part, joined, left_out, slug
 from generator.harnesses.prompts import ROOT, Prompt
 from generator.harnesses.targets import Target
 
-_SHELL = re.compile(r"(?m)(?:^|(?<=\s))!`([^`]+)`|^```!\s*\n((?:.*\n)*?)```")
-_POSITIONAL = re.compile(r"\$ARGUMENTS\[(\d+)\]|\$(\d+)(?!\w)")
 _RUN_NOTE = "A shell command marked with `!` below has not been run: run it, and use its output in its place."
 _POSITIONAL_NOTE = "`$0`, `$1` and so on, like `$ARGUMENTS[0]`, stand for the words of the arguments, counted from 0."
 _MAX_MIGRATED_BYTES = 3500
@@ -42,9 +40,8 @@ def _carry_one(bundle: Bundle, command: Prompt, target: Target, carried: Carried
 
 def _as_written(bundle: Bundle, command: Prompt, target: Target) -> Part:
     """Returns what the harness makes of Claude Code's file by itself."""
-    has_arguments = "$ARGUMENTS" in command.body or _POSITIONAL.search(command.body)
     if target.commands.migrates:
-        is_plain = not (has_arguments or re.search(r"\{\{|!`|(^|\s)@\S", command.body))
+        is_plain = not re.search(r"\$(ARGUMENTS|\d)|\{\{|!`|(^|\s)@\S", command.body)
         if not (is_plain and command.text("description") and len(command.body.encode()) < _MAX_MIGRATED_BYTES):
             return _absent(command, f"{target.title} makes a skill only of a short, plain command with a description")
     elif not target.commands.reads_markdown:
@@ -53,11 +50,7 @@ def _as_written(bundle: Bundle, command: Prompt, target: Target) -> Part:
         return _absent(command, f"{target.title} reads only a file with valid YAML that is in no subfolder")
     elif f"skills/{command.name}/SKILL.md" in bundle.authored:
         return _absent(command, "the skill of the same name hides it")
-    losses = [
-        "its arguments are not filled in" if has_arguments else "",
-        "its shell commands are not run first" if _SHELL.search(command.body) else "",
-    ]
-    return Part("command", command.name, "native", _lossage(command, target, losses))
+    return Part("command", command.name, "native", _lossage(command, target, bodies.losses_as_text(command.body)))
 
 
 def _skill(bundle: Bundle, command: Prompt, target: Target, carried: Carried) -> Part:
@@ -68,10 +61,10 @@ def _skill(bundle: Bundle, command: Prompt, target: Target, carried: Carried) ->
     folder = f"{target.commands.folder}/{name}"
     if (path := f"{folder}/SKILL.md") in carried.files:
         return _absent(command, f"another command is also called {name} here; rename one")
-    body, has_shell = command.body, _SHELL.search(command.body)
+    body, has_shell = command.body, bodies.SHELL.search(command.body)
     notes = [
         "`$ARGUMENTS` stands for what the user wrote after this skill's name." if "$ARGUMENTS" in body else "",
-        _POSITIONAL_NOTE if _POSITIONAL.search(body) else "",
+        _POSITIONAL_NOTE if bodies.has_numbered(body) else "",
         f"`{ROOT}` stands for `{posixpath.relpath('.', folder)}` from this file's folder." if ROOT in body else "",
         _RUN_NOTE if has_shell else "",
     ]
@@ -96,14 +89,16 @@ def _toml(bundle: Bundle, command: Prompt, target: Target, carried: Carried) -> 
         return with_arguments(re.sub(r"[!@](?=\{|\$ARGUMENTS)|\{(?=\{args\}\})", r"\g<0>!{}", prose))
 
     def with_arguments(source: str) -> str:
-        return re.sub(r"\$ARGUMENTS(?!\[\d)", "{{args}}", source)
+        return bodies.with_arguments(source, "{{args}}", "${}", "$")
 
     def shell(line: str) -> str | None:
         is_plain = not re.search(r"[{}]", re.sub(r"(?<!@)\{[^{}]*\}", "", line))
-        return f"!{{{with_arguments(line)}}}" if is_plain else None
+        # Gemini quotes the arguments as one word, where Claude Code pastes them in as they were typed.
+        line, words = re.subn(r'(?<!\S)"\$ARGUMENTS"(?!\S)', "$ARGUMENTS", line)
+        return f"!{{{with_arguments(line)}}}" if is_plain and line.count("$ARGUMENTS") == words else None
 
     body, is_run = _with_shell(command.body.replace(ROOT, target.installed_folder(bundle.name)), text, shell)
-    is_positional = _POSITIONAL.search(command.body)
+    is_positional = bodies.has_numbered(command.body)
     notes = [
         f"{_POSITIONAL_NOTE} The arguments are: {{{{args}}}}" if is_positional else "",
         "" if is_run else _RUN_NOTE,
@@ -123,14 +118,17 @@ def _config(bundle: Bundle, command: Prompt, target: Target, carried: Carried) -
 
     def text(prose: str) -> str:
         # opencode runs !`…` anywhere and counts arguments from 1. A zero-width space hides both until the shim acts.
-        hidden = _POSITIONAL.sub(lambda match: f"$\u200b[{match[1] or match[2]}]", prose)
+        hidden = bodies.with_arguments(prose, "$ARGUMENTS", "$\u200b[{}]", "$\u200b")
         return re.sub(r"!(?=`)|\$(?=\d)", "\\g<0>\u200b", hidden)
 
-    body, is_run = _with_shell(command.body, text, lambda line: None if re.search(r"`|\$\d", line) else f"!`{line}`")
+    def shell(line: str) -> str | None:
+        return None if re.search(r"`|\$\d|\\\$ARGUMENTS", line) else f"!`{line}`"
+
+    body, is_run = _with_shell(command.body, text, shell)
     name = f"{bundle.name}:{command.name}" if command.name in target.commands.reserved else command.name
     carried.values[name] = {
         "description": command.description,
-        "template": _with_notes(["" if is_run else _RUN_NOTE], body),
+        "template": _with_notes(["" if is_run else text(_RUN_NOTE)], body),
     }
     losses = [f"is called {name}" if name != command.name else ""]
     losses.append("" if is_run else "the model is asked to run a shell command")
@@ -143,9 +141,9 @@ _FORMS = {"skill": _skill, "toml": _toml, "config": _config}
 def _with_shell(body: str, text: Callable[[str], str], shell: Callable[[str], str | None]) -> tuple[str, bool]:
     """Returns the converted body, and whether the harness runs all of its shell commands. The others stay text."""
     converted, position, is_run = "", 0, True
-    for match in _SHELL.finditer(body):
+    for match in bodies.SHELL.finditer(body):
         line = (match[1] or match[2] or "").strip()
-        if injected := None if _POSITIONAL.search(line) else shell(line):
+        if injected := None if bodies.has_numbered(line) else shell(line):
             converted += text(body[position : match.start()]) + injected
             position = match.end()
         else:
@@ -159,7 +157,8 @@ def _with_notes(notes: list[str], body: str) -> str:
 
 def _lossage(command: Prompt, target: Target, losses: list[str], *filled: str) -> str:
     keys = (key for key in command.front if key not in ("name", "description", *target.commands.keys))
-    return joined([*losses, prompts.unfilled(command.body, *filled), left_out("keys", keys)])
+    files = "" if target.commands.attaches_files else bodies.unattached(command.body)
+    return joined([*losses, files, prompts.unfilled(command.body, *filled), left_out("keys", keys)])
 
 
 def _toml_path(command: Prompt) -> str:

@@ -45,7 +45,7 @@ def read_all(bundle: Bundle, key: str, manifest: Json) -> list[Prompt]:
         return [_from_table(bundle, name, table_at(table)) for name, table in named.items()]
     places = [place for place in authored.as_list(named) if isinstance(place, str)] if key in manifest else [key]
     names = {path: name for place in places for name, path in _files(bundle, place)}
-    return [_read(bundle, name, path) for path, name in names.items()]
+    return [read(bundle, name, path) for path, name in names.items()]
 
 
 def settled(bundle: Bundle, kind: str, prompt: Prompt, target: Target, form: str) -> Part | None:
@@ -89,14 +89,14 @@ def _from_table(bundle: Bundle, name: str, table: Json) -> Prompt:
     if "content" in table:
         prompt = Prompt(name, "", {}, str(table["content"]))
     elif path in bundle.authored:
-        prompt = _read(bundle, name, path)
+        prompt = read(bundle, name, path)
     else:
         prompt = Prompt(name, "", {}, "", fault="its source is not a file that ships")
     keys = {re.sub("[A-Z]", r"-\g<0>", key).lower(): table[key] for key in table if key not in ("source", "content")}
     return prompt._replace(front=prompt.front | keys)
 
 
-def _read(bundle: Bundle, name: str, path: str) -> Prompt:
+def read(bundle: Bundle, name: str, path: str) -> Prompt:
     try:
         text = bundle.text(path)
     except InputError as error:
