@@ -34,18 +34,18 @@ def payloads(event: str, raw: Json, table: Json) -> list[Json]:
         common["last_assistant_message"] = raw["prompt_response"]
     if "ToolUse" not in event:
         return [common]
-    if event != "PreToolUse":
-        common["tool_response"] = next(
-            (raw[key] for key in ("tool_response", "tool_result", "output") if key in raw), {}
-        )
     native = payload.tool(raw)
     tool = table["tools"].get(native, {})
     patch = payload.text(arguments, *payload.PATCH_KEYS) if tool.get("patches") else ""
     renamed = {name: arguments[key] for key, name in tool.get("arguments", {}).items() if key in arguments}
     calls = _patched_files(patch) or [(tool.get("name") or _mcp_name(native, raw, table), renamed)]
     for _, inputs in calls:
-        if isinstance(inputs.get("file_path"), str):  # Claude Code's is always absolute.
-            inputs["file_path"] = os.path.join(payload.text(raw, "cwd"), inputs["file_path"])
+        # Claude Code's is always absolute and has no `..` in it, which a guard that compares prefixes relies on.
+        if isinstance(inputs.get("file_path"), str):
+            inputs["file_path"] = os.path.abspath(os.path.join(payload.text(raw, "cwd"), inputs["file_path"]))
+    if event != "PreToolUse":
+        response: object = next((raw[key] for key in ("tool_response", "tool_result", "output") if key in raw), {})
+        common["tool_response"] = _shell_response(response) if calls[0][0] == "Bash" else response
     return [{**common, "tool_name": name, "tool_input": {**arguments, **inputs}} for name, inputs in calls]
 
 
@@ -66,6 +66,13 @@ def native_input(updated: Json, raw: Json, table: Json) -> Json | None:
     names = {name: key for key, name in tool.get("arguments", {}).items()}
     kept = {key: value for key, value in updated.items() if key not in names}
     return {**kept, **{names[key]: value for key, value in updated.items() if key in names}}
+
+
+def _shell_response(response: object) -> Json:
+    """Return a shell's result with Claude Code's keys. There too, `stdout` holds both streams."""
+    fields = response if isinstance(response, dict) else {"output": response}
+    printed = payload.text(fields, "returnDisplay", "llmContent", "text_result_for_llm", "output")
+    return {"stdout": printed.rstrip("\n"), "stderr": "", "interrupted": False, **fields}
 
 
 def _mcp_name(native: str, raw: Json, table: Json) -> str:

@@ -111,7 +111,10 @@ class _Relay(dispatcher.Dispatch):
         halts = answer.get("continue") is False and not event.endswith("Stop")
         if halts or any(merged.get(key) in denials for key in ("decision", "permissionDecision")):
             keys = ("permissionDecisionReason", "reason", "stopReason", "systemMessage", "message")
-            return payload.text(merged, *keys) or f"{name} blocked, and gave no reason"
+            reason = payload.text(merged, *keys) or f"{name} blocked, and gave no reason"
+            if halts and "block" in self.route:
+                self.route["block"] = {**self.route["block"], **self.table["halt"]}
+            return reason
         if self.table.get("passesAnswers"):
             self.reply.update(answer)
         if isinstance(updated := specific.get("updatedInput"), dict):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from generator.harnesses import own_server, targets
-from generator.probe.model import Step
+from generator.probe.model import Step, filled
 from tests.support.projects import MANIFEST, Project
 from tests.support.wired import manifest, need
 
@@ -71,6 +71,23 @@ def test_hand_written_hooks_run_once_and_hand_written_servers_are_offered(projec
     heard = use(me, plugin(project, targets.names(), tree))
     assert len([tool for tool in heard.tools if tool.endswith(("by_hand", "acme_ping"))]) == 2
     assert (me.scratch.home / "theirs").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("name", targets.names())
+def test_a_hand_written_hook_sees_a_plain_path_and_a_shells_output(project, user, name):
+    guard = 'case "$(cat)" in *"\\"$CLAUDE_PROJECT_DIR/locked/"*) echo "It is locked" >&2; exit 2;; esac'
+    record = 'python3 -c \'import json, sys; print(json.load(sys.stdin)["tool_response"]["stdout"])\' > ~/printed'
+    commands = {"PreToolUse": ("Write|Edit", guard), "PostToolUse": ("Bash", record)}
+    hooks = {e: [{"matcher": m, "hooks": [{"type": "command", "command": c}]}] for e, (m, c) in commands.items()}
+    me = user(name, "acme")
+    me.plugin_gen(plugin(project, [name], {"hooks/hooks.json": {"hooks": hooks}}), "install")
+    me.work.write({"sub/a": "", "locked/a": ""})
+    call = me.driver.first("write")
+    write = Step("write", call.tool, filled(call.input, {"path": f"{me.work.root}/sub/../locked/new.txt", "new": "x"}))
+    model = "gpt-5.5" if name == "codex" else ""  # Codex offers its tool for writing only to a model that it knows.
+    assert me.scratch.run([write, me.shell("echo hello")], model).conversation.heard("It is locked")
+    assert not (me.work.root / "locked/new.txt").exists()
+    assert (me.scratch.home / "printed").read_text().startswith("hello\n")
 
 
 def test_copilot_starts_the_servers_of_a_file_that_it_could_not_read_as_it_is(project, user):

@@ -33,6 +33,12 @@ def test_a_patch_gives_every_file_that_it_touches_and_no_command(arguments):
     }
 
 
+@pytest.mark.parametrize("path", ["locked/a", "./locked/a", "sub/../locked//a"])
+def test_a_files_path_has_one_spelling(path):
+    assert normalised("Edit", {"path": path})["paths"] == ["locked/a"]
+    assert normalised("fetch", {"path": path})["paths"] == [path]
+
+
 @pytest.mark.parametrize("arguments", ["ls 'a b'", {"command": ["ls", "a b"]}, json.dumps({"command": "ls 'a b'"})])
 def test_a_command_is_one_string_however_it_came(arguments):
     assert normalised("Bash", arguments)["command"] == "ls 'a b'"

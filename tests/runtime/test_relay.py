@@ -58,8 +58,8 @@ def test_only_what_blocks_in_claude_code_blocks(tmp_path, command, reason):
 
 def test_a_hook_gets_claude_codes_names_in_the_projects_folder(tmp_path):
     wired = hooked(tmp_path, RECORD, matcher="Write|Edit")
-    call(wired, "gemini", "write_file", {"file_path": "a", "content": "new"})
-    call(wired, "copilot", "Write", {"path": "a", "file_text": "new"})
+    call(wired, "gemini", "write_file", {"file_path": "sub/../a", "content": "new"})
+    call(wired, "copilot", "Write", {"path": "./a", "file_text": "new"})
     call(wired, "codex", "apply_patch", {"command": PATCH})
     call(wired, "gemini", "write_todos")
     *writes, edit = seen(wired)
@@ -136,3 +136,30 @@ def test_an_async_hook_is_not_waited_for_and_still_gets_its_payload(tmp_path):
     os.mkfifo(wired.records / "pipe")  # The hook cannot end until this is read.
     assert call(wired, "gemini").reason is None
     assert json.loads((wired.records / "pipe").read_text())["tool_name"] == "Bash"
+
+
+def test_a_call_without_arguments_has_none(tmp_path):
+    wired = hooked(tmp_path, RECORD)
+    wired.fire("gemini", "tool-pre", {"tool_name": "mcp_kb_list", "tool_input": {}})
+    assert seen(wired)[0]["tool_input"] == {}
+
+
+def test_continue_false_ends_the_run_where_a_hook_can_and_is_reported_elsewhere(tmp_path):
+    wired = hooked(tmp_path, printing({"continue": False, "stopReason": "no"}))
+    assert call(wired, "gemini").reply == {"decision": "block", "reason": "no", "continue": False, "stopReason": "no"}
+    losses = [part(wired, target, "hook", "PreToolUse").lossage for target in RELAYED]
+    assert ["does not end the run" in loss for loss in losses] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("event", "code", "loss"),
+    [
+        ("Stop", "jq .transcript_path", "reads the transcript"),
+        ("PreToolUse", "echo additionalContext", "does not reach the model"),
+        ("PostToolUse", "echo additionalContext", None),
+    ],
+)
+def test_what_a_hooks_script_relies_on_and_does_not_get_is_named(tmp_path, event, code, loss):
+    wired = hooked(tmp_path, 'sh "${CLAUDE_PLUGIN_ROOT}"/hooks/run.sh', event).write({"plugin/hooks/run.sh": code})
+    lossage = part(wired.gen(), "gemini", "hook", event).lossage
+    assert loss in lossage if loss else not lossage
