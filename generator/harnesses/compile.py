@@ -110,11 +110,13 @@ def _authored_faults(bundle: Bundle, target: Target) -> Iterator[Message]:
 
 
 def _lost_parts(bundle: Bundle, target: Target) -> Iterator[Message]:
-    """Yields a notice of the parts that the target does not get, and of each server that may not work there."""
+    """Yields a notice of the parts that the target does not get, and of each server or gate that may not work there."""
     parts = inventory.parts(bundle, target)
-    faulty = [part for part in parts if part.kind == "server" and part.lossage]
+    faulty = [
+        part for part in parts if part.lossage and (part.kind == "server" or inventory.HOOKS_LOST in part.lossage)
+    ]
     file = bundle.folder / bundle.manifest_path  # In a marketplace, this is all that says which plugin is meant.
-    yield from (Message(file, f'{target.name}: the server "{part.name}": {part.lossage}') for part in faulty)
+    yield from (Message(file, f'{target.name}: the {part.kind} "{part.name}": {part.lossage}') for part in faulty)
     if absent := [f"{part.kind} {part.name}" for part in parts if part.reaches == "absent" and part not in faulty]:
         named = ", ".join(absent[:_NAMED]) + (f" and {len(absent) - _NAMED} more" if absent[_NAMED:] else "")
         yield Message(file, f"{target.name} does not get {named}; `plugin-gen preflight` says why")

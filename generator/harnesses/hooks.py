@@ -214,7 +214,7 @@ def _add_group(
             native = relays.native_group(len(result.relayed), relayed, entry, target, templates)
             result.groups.setdefault(mechanism.native[0], []).append(native)
             result.relayed.append(relayed)
-            outcomes.append(Part("hook", event, "converted", joined(relays.losses(event, entry, target))))
+            outcomes.append(Part("hook", event, "converted", joined(relays.losses(bundle, event, entry, target))))
             continue
         if is_usable := is_kept and _accepts(target, entry):
             kept.append(_fitted(entry, target))

@@ -9,6 +9,7 @@ from generator.core.errors import InputError
 from generator.harnesses import (
     agents,
     authored,
+    bodies,
     commands,
     hooks,
     language_servers,
@@ -17,9 +18,12 @@ from generator.harnesses import (
     servers,
     skills,
 )
-from generator.harnesses.parts import Part
+from generator.harnesses.parts import Part, joined, left_out
 from generator.harnesses.targets import Target
 
+HOOKS_LOST = "the hooks in its front matter do not run"
+_BY_USER_ONLY = "disable-model-invocation"
+_SKILL_KEYS = ("agent", "context", "disallowed-tools", "model", "paths")
 # Each further kind of part, with its key in a manifest and its default file or folder.
 _OTHER_KINDS = (
     ("output-style", "outputStyles", "output-styles"),
@@ -45,7 +49,6 @@ def parts(bundle: Bundle, target: Target) -> list[Part]:
 def _skills(bundle: Bundle, target: Target) -> Iterator[Part]:
     for path in skills.shipped(bundle):
         name, data = posixpath.basename(posixpath.dirname(path)) or bundle.name, bundle.read(path)
-        text = data.decode(errors="replace")
         if not target.skills:
             yield Part("skill", name, "absent", f"{target.title} loads no skills")
         elif target.plugin.skips_bom and data.startswith(codecs.BOM_UTF8):
@@ -55,7 +58,24 @@ def _skills(bundle: Bundle, target: Target) -> Iterator[Part]:
         else:
             is_moved = target.plugin.format != "plugin" and path not in skills.paths(bundle)
             faults = "; ".join(f"may not load: {fault.text}" for fault in skills.problems(bundle, path, True))
-            yield Part("skill", name, "converted" if is_moved else "native", faults or prompts.unfilled(text))
+            yield Part(
+                "skill", name, "converted" if is_moved else "native", faults or _skill_loss(bundle, path, target)
+            )
+
+
+def _skill_loss(bundle: Bundle, path: str, target: Target) -> str:
+    """Returns what Claude Code does with a skill, and the target does not."""
+    skill = prompts.read(bundle, "", path)
+    ignored = [key for key in _SKILL_KEYS if key in skill.front and key not in target.plugin.skill_keys]
+    policy = posixpath.join(posixpath.dirname(path), target.commands.policy_file)
+    is_open = _BY_USER_ONLY not in target.plugin.skill_keys and policy not in bundle.authored
+    losses = [
+        HOOKS_LOST if skill.front.get("hooks") else "",
+        "the model may start it unasked" if skill.text(_BY_USER_ONLY).lower() == "true" and is_open else "",
+    ]
+    return joined(
+        [*losses, *bodies.losses_as_text(skill.body), prompts.unfilled(skill.body), left_out("keys", ignored)]
+    )
 
 
 def _settings(bundle: Bundle, target: Target) -> Iterator[Part]:

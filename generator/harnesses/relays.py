@@ -82,17 +82,32 @@ def native_group(number: int, relayed: Json, entry: Json, target: Target, templa
     return matcher | {"hooks": [native | {"type": "command", **commands, "timeout": timeout}]}
 
 
-def losses(name: str, entry: Json, target: Target) -> list[str]:
+def losses(bundle: Bundle, name: str, entry: Json, target: Target) -> list[str]:
     event = event_for(name, target)
     assert event and target.relay, "only a relayed event is asked for"
     is_async = entry.get("async") or entry.get("asyncRewake")
     known = ("type", "timeout", "shell", "statusMessage", *_RELAYED_KEYS)
+    code, relay = _code_of(bundle, entry), target.relay
+    halts = re.search(r"""stopReason|continue\W{1,6}[Ff]alse""", code) and not name.endswith("Stop")
+    drops_context = "additionalContext" in code and name == "PreToolUse" and not relay.passes_answers
     return [
         event.loss,
+        "reads the transcript, which is not in Claude Code's format" if "transcript_path" in code else "",
+        "`continue: false` blocks one step, and does not end the run" if halts and not relay.halt else "",
+        "its `additionalContext` does not reach the model" if drops_context else "",
         f"runs, but cannot block on {target.title}" if name in _CAN_BLOCK and not event.block else "",
         "runs in the background, and its answer is lost" if is_async else "",
         left_out("keys", (key for key in entry if key not in (*known, target.hooks.windows_key))),
     ]
+
+
+def _code_of(bundle: Bundle, entry: Json) -> str:
+    """Returns a hook's command, and the text of the plugin's files that it names."""
+    command = " ".join([entry["command"], *entry.get("args", ())])
+    named = map(posixpath.normpath, re.findall(r"""PLUGIN_ROOT\}?["']?/([^\s"';|&]+)""", command))
+    return "\n".join(
+        [command, *(bundle.read(path).decode(errors="replace") for path in named if path in bundle.authored)]
+    )
 
 
 def table(bundle: Bundle, target: Target, hooks: list[Json]) -> dict[str, str]:
@@ -127,5 +142,6 @@ def table(bundle: Bundle, target: Target, hooks: list[Json]) -> dict[str, str]:
         "passesAnswers": target.relay.passes_answers,
         "keepsFolderClean": bool(target.hooks.approval),
         "asks": target.relay.asks,
+        "halt": target.relay.halt or {},
     }
     return {table_path(target): json_text(values)}

@@ -42,6 +42,7 @@ def convert(bundle: Bundle, name: str, written: Json, target: Target) -> Convert
     if is_remote and server.get("type") == "ws":
         return Converted(Part("server", name, "absent", f"{target.title} has no WebSocket transport"))
     losses = [left_out("keys", (key for key in _CLAUDE_KEYS if key in server and key not in target.mcp.keys))]
+    losses.append(_hidden(server, target))
     if not target.mcp.settings:
         losses += [
             f"the user is not asked for {key}, which is read from {setting_variable(bundle.name, key)}"
@@ -70,7 +71,7 @@ def convert(bundle: Bundle, name: str, written: Json, target: Target) -> Convert
     return Converted(Part("server", name, "converted", joined(losses)), entry, launched)
 
 
-def as_written(name: str, server: Json, target: Target) -> Part:
+def as_written(bundle: Bundle, name: str, server: Json, target: Target) -> Part:
     """Returns what the harness makes of a server in a file that it reads as the author wrote it."""
     if _starts_nothing(server):
         return Part("server", name, "absent", _NOTHING_TO_START)
@@ -88,7 +89,20 @@ def as_written(name: str, server: Json, target: Target) -> Part:
             unfilled.append(match[0])
     dropped = [key for key in _CLAUDE_KEYS if key not in target.mcp.keys] + (["headers"] if target.mcp.headers else [])
     losses = [f"not filled in: {', '.join(dict.fromkeys(unfilled))}" if unfilled else ""]
-    return Part("server", name, "native", joined([*losses, left_out("keys", filter(server.get, dropped))]))
+    if (
+        target.mcp.project_cwd
+        and "command" in server
+        and not ("cwd" in server or _is_relative_to_plugin(bundle, server))
+    ):
+        losses.append("starts in the plugin's folder, not the project's")
+    losses += [left_out("keys", filter(server.get, dropped)), _hidden(server, target)]
+    return Part("server", name, "native", joined(losses))
+
+
+def _hidden(server: Json, target: Target) -> str:
+    """Returns the loss of the variables that the harness keeps from servers. The launcher would not get them either."""
+    names = ", ".join(name for name in _variables(server) if name in target.mcp.hidden_variables)
+    return names and f"{target.title} gives no server the value of {names}; take it from a variable of another name"
 
 
 def in_form(server: Json, target: Target) -> Json:

@@ -54,7 +54,8 @@ def inline(bundle: Bundle, target: Target, own: OwnServer | None, native: Sequen
 def parts(bundle: Bundle, target: Target) -> list[Part]:
     """Returns what becomes of each of the author's servers."""
     if target.plugin.is_source:
-        return [server_forms.as_written(name, one, target) for name, one in written(bundle).items() if not is_ours(one)]
+        listed = written(bundle).items()
+        return [server_forms.as_written(bundle, name, one, target) for name, one in listed if not is_ours(one)]
     if (sources := _sources_as_written(bundle, target)) is None:
         return inline(bundle, target, None).parts
     if not (losses := _losses_to_default_file(bundle, target)):
@@ -123,7 +124,7 @@ def _as_written(bundle: Bundle, target: Target, sources: list[Any]) -> list[Part
         target = target._replace(mcp=target.mcp._replace(**_STANDARD_MCP))
         if STANDARD_SERVERS not in bundle.authored:
             read = {name: in_standard_form(server) for name, server in servers.items() if "command" in server}
-    judged = {name: server_forms.as_written(name, server, target) for name, server in read.items()}
+    judged = {name: server_forms.as_written(bundle, name, server, target) for name, server in read.items()}
     if stopper := next((part for part in judged.values() if part.lossage.endswith(server_forms.STOPS_ALL)), None):
         judged = {name: stopper._replace(name=name) for name in judged}
     why = f"{target.title} takes the plugin's servers from another place, which does not list it"

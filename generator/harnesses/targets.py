@@ -53,6 +53,7 @@ class Plugin(NamedTuple):
     lenient_skills: bool = False
     skips_bom: bool = False
     skill_bytes: int = 0
+    skill_keys: Sequence[str] = ()
     default_hooks: Literal["added", "replaced"] = "replaced"
     default_servers: Literal["added", "replaced", "wins"] = "replaced"
     standard: Mapping[str, str] | None = None
@@ -82,6 +83,7 @@ class Relay(NamedTuple):
     tools: Mapping[str, Json] = {}
     passes_answers: bool = False
     asks: bool = False
+    halt: Json | None = None
 
 
 class Commands(NamedTuple):
@@ -89,6 +91,7 @@ class Commands(NamedTuple):
     folder: str = ""
     reads_markdown: bool = False
     migrates: bool = False
+    attaches_files: bool = False
     policy_file: str = ""
     keys: Sequence[str] = ()
     reserved: Sequence[str] = ()
@@ -130,6 +133,7 @@ class Mcp(NamedTuple):
     keys: Sequence[str] = ()
     settings: bool = False
     refused_variables: Sequence[str] = ()
+    hidden_variables: Sequence[str] = ()
 
     def full_name(self, plugin: str, server: str, tool: str) -> str:
         return self.tool_name.replace("{plugin}", plugin).replace("{server}", server).replace("{tool}", tool)

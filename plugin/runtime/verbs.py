@@ -33,6 +33,7 @@ class Option(NamedTuple):
     """The letter alone, without its dash."""
     aliases: list[str]
     negation: str
+    negation_aliases: list[str]
     multiple: bool
     nargs: int | str | None
     """How many values it takes at once. None means one."""
@@ -57,8 +58,13 @@ class Option(NamedTuple):
 
     @property
     def spellings(self) -> list[str]:
-        """Every word that sets the option, apart from its negation."""
+        """Every word that sets the option, apart from its negations."""
         return [*([f"-{self.short}"] if self.short else []), self.flag, *self.aliases]
+
+    @property
+    def negations(self) -> list[str]:
+        """Every word that sets a boolean to false."""
+        return [self.negation, *self.negation_aliases] if self.negation else []
 
     def to_json(self) -> Json:
         """An option's name, and whether it is required, are left for its command to write."""
@@ -70,6 +76,7 @@ class Option(NamedTuple):
             short=self.short or None,
             aliases=self.aliases or None,
             negation=self.negation or None,
+            negationAliases=self.negation_aliases or None,
             multiple=self.multiple or None,
             nargs=self.nargs,
             choices=self.choices or None,
@@ -300,6 +307,7 @@ def _option(fields: Json, key: str, path_length: int) -> Option:
         short=fields.get("short", "")[-1:],
         aliases=sorted(set(fields.get("aliases", ()))),
         negation=fields.get("negation", ""),
+        negation_aliases=sorted(set(fields.get("negationAliases", ()))),
         multiple=fields.get("multiple", False) or (nargs == "..." and "flag" not in fields),
         nargs=None if nargs == 1 else nargs,
         choices=sorted(set(fields.get("choices", ())), key=lambda choice: (isinstance(choice, str), choice)),

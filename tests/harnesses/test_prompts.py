@@ -2,11 +2,12 @@
 
 import json
 import random
+import re
 import tomllib
 
 import pytest
 
-from generator.harnesses import prompts
+from generator.harnesses import bodies, prompts
 from tests.support.carried import carried, front_matter, part, shim_table
 from tests.support.projects import MANIFEST
 
@@ -33,7 +34,8 @@ def test_a_command_reaches_every_target_with_its_arguments_and_its_shell_command
         ["./skills", "./.codex-plugin/commands"],
         [],
     )
-    assert part(wired, "gemini", "command", "fix")[2:] == ("converted", "keys left out: model")
+    assert part(wired, "gemini", "command", "fix").lossage == "attachments left out: @$ARGUMENTS; keys left out: model"
+    assert part(wired, "opencode", "command", "fix")[2:] == ("converted", "keys left out: model")
 
 
 def test_text_that_is_special_only_elsewhere_is_not_run(tmp_path):
@@ -43,6 +45,52 @@ def test_text_that_is_special_only_elsewhere_is_not_run(tmp_path):
     assert prompt.replace("!{}", "").endswith("Say hi!`rm x`, !{rm y}, @{z}, {{args}} and !`git log @{u}` to $1.")
     template = shim_table(wired, "commands")["a"]["template"]
     assert "!`rm" not in template and "!`git log @{u}`" in template and "$1" not in template
+
+
+def test_opencode_runs_nothing_but_the_authors_own_shell_commands(tmp_path):
+    pieces = ["!", "`", " ", "\n", "> README", "$0", "$ARGUMENTS", " !`date`", " !`echo $0`", "\n```!\nls `pwd`\n```"]
+    chance = random.Random(16)
+    texts = ["a" + "".join(chance.choices(pieces, k=8)) + "z" for _ in range(100)]
+    wired = carried(tmp_path, {f"commands/c{n}.md": text for n, text in enumerate(texts)}, ["opencode"])
+    table = shim_table(wired, "commands")
+    for number, text in enumerate(texts):
+        written = {(line or block).strip() for line, block in bodies.SHELL.findall(text)}
+        assert set(re.findall(r"!`([^`]+)`", table[f"c{number}"]["template"])) <= written
+
+
+def test_a_dollar_that_claude_code_leaves_alone_is_no_argument(tmp_path):
+    literal = "awk '{print $1}' costs $1.50 or $1,000,"
+    wired = carried(tmp_path, {"commands/a.md": literal + r" not \$1 or \$ARGUMENTS."})
+    assert gemini_prompt(wired, "a") == f"{literal} not $1 or $ARGUMENTS."
+    template = shim_table(wired, "commands")["a"]["template"]
+    assert not re.search(r"\$(\d|ARG|\u200b\[)", template)
+    assert template.replace("\u200b", "") == gemini_prompt(wired, "a")
+
+
+@pytest.mark.parametrize(
+    ("line", "prompt"),
+    [('go "$ARGUMENTS"', "!{go {{args}}}"), ("go $ARGUMENTS", None), ('go "in $ARGUMENTS"', None)],
+)
+def test_gemini_runs_a_shell_command_only_where_its_quoting_of_the_arguments_is_right(tmp_path, line, prompt):
+    wired = carried(tmp_path, {"commands/a.md": f"!`{line}`"}, ["gemini"])
+    assert gemini_prompt(wired, "a").endswith(prompt or f"!`{line.replace('$ARGUMENTS', '{{args}}')}`")
+    assert ("asked to run" in part(wired, "gemini", "command", "a").lossage) == (not prompt)
+
+
+def test_what_a_skill_loses_is_named(tmp_path):
+    def skill(name, *lines):
+        front = "\n".join([f"name: {name}", "description: Use it.", *lines])
+        return {f"skills/{name}/SKILL.md": f"---\n{front}\n---\nGo."}
+
+    files = skill("careful", "hooks:", "  PreToolUse: []", "context: fork") | {"skills/b/agents/openai.yaml": ""}
+    wired = carried(
+        tmp_path, files | skill("a", "disable-model-invocation: true") | skill("b", "disable-model-invocation: true")
+    )
+    others = ["codex", "copilot", "gemini", "opencode"]
+    assert ["unasked" in part(wired, name, "skill", "a").lossage for name in others] == [True, False, True, True]
+    assert not part(wired, "codex", "skill", "b").lossage and not part(wired, "claude-code", "skill", "careful").lossage
+    loss = "the hooks in its front matter do not run; keys left out: context"
+    assert f'gemini: the skill "careful": {loss}' in [notice.text for notice in wired.plan.plugins[0].notices]
 
 
 def test_any_text_survives_toml_yaml_and_javascript(tmp_path):

@@ -160,7 +160,18 @@ def test_copilot_s_copy_lacks_the_file_that_would_break_its_servers_and_the_othe
 
     assert [is_packed("copilot"), is_packed("claude-code")] == [False, True]
     wired.write({"plugin/.mcp.json": {"mcpServers": {"kb": {"command": "kb", "args": ["${KB_KEY}"]}}}}).gen()
+    assert (
+        not is_packed("copilot") and "starts in the plugin's folder" in part(wired, "copilot", "server", "kb").lossage
+    )
+    wired.write({"plugin/.mcp.json": {"mcpServers": {"kb": {"type": "http", "url": "http://kb/${KB_KEY}"}}}}).gen()
     assert is_packed("copilot") and part(wired, "copilot", "server", "kb")[2:] == ("native", "")
+
+
+@pytest.mark.parametrize("in_file", [True, False])
+def test_a_variable_that_copilot_keeps_from_servers_is_named(tmp_path, in_file):
+    listed = {"mcpServers": {"kb": {"type": "http", "url": "http://kb", "headers": {"X-Key": "${GITHUB_TOKEN}"}}}}
+    wired = carried(tmp_path, {".mcp.json": listed}) if in_file else carried(tmp_path, **listed)
+    assert [name for name in MANIFESTS if "GITHUB_TOKEN" in part(wired, name, "server", "kb").lossage] == ["copilot"]
 
 
 def test_gemini_asks_for_the_settings_and_its_ban_on_some_variables_is_kept(tmp_path):

@@ -9,6 +9,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 
 TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
@@ -60,7 +61,7 @@ def normalise(event: str, raw: dict[str, Any], classes: dict[str, list[str]]) ->
 
 def tool_arguments(raw: dict[str, Any]) -> dict[str, Any] | None:
     """Return the tool's arguments, or None if they came as JSON text that cannot be read."""
-    given = next((raw[key] for key in ("tool_input", "toolArgs", "args") if raw.get(key)), None)
+    given: object = next((raw[key] for key in ("tool_input", "toolArgs", "args") if raw.get(key)), {})
     if isinstance(given, str) and re.match(r'\s*\{\s*["}]', given):  # a shell command may start with a brace too
         return json_object(given)
     return given if isinstance(given, dict) else {"command": given}
@@ -81,4 +82,10 @@ def _paths(arguments: dict[str, Any], kind: str) -> list[str]:
         for part in patch if isinstance(patch, list) else [patch]:
             lines = part.split("\n") if isinstance(part, str) else ()
             paths += [line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADS)]
-    return [path for path in dict.fromkeys(paths) if path]
+    # Another kind of tool may mean an address by "path".
+    return list(dict.fromkeys(_plain(path) if kind else path for path in paths if path))
+
+
+def _plain(path: str) -> str:
+    """Return the path without `.` and `..`, so that a gate on locked/ also sees sub/../locked/a. Its slashes stay."""
+    return os.path.normpath(path).replace(os.sep, "/") if "/" in path else os.path.normpath(path)
