@@ -1,6 +1,5 @@
 """The command line: picks the verb, and is the one place where an error becomes a message and an exit code."""
 
-import atexit
 import contextlib
 import importlib
 import io
@@ -21,11 +20,7 @@ from generator.runtime.process import end_all
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     """Runs the command, and ends the process."""
-    # Freeing every module would take a tenth of a run. Registered first, this comes after all other tidying up.
-    code: int | None = None
-    atexit.register(lambda: code is None or os._exit(code))
-    code = _guarded(list(sys.argv[1:] if argv is None else argv))
-    sys.exit(code)
+    sys.exit(_guarded(list(sys.argv[1:] if argv is None else argv)))
 
 
 def check() -> NoReturn:
