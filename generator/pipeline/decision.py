@@ -44,6 +44,13 @@ def until_release(run: Run, content: Content) -> Decision:
     return Decision(record, record, tuple, notices, stated, waits=True)
 
 
+def in_conflict(run: Run, content: Content) -> list[Record]:
+    """The two records that the plugin has between conflict markers, or none."""
+    file, entry, _ = content.scan.holder
+    records = {manifest.record(side.object(entry)) for side in run.documents[file].sides}
+    return list(records) if len(records) > 1 else []
+
+
 def is_foreign_release(run: Run, decided: Decision) -> bool:
     """Whether all that has happened is that a commit raised the version in some of its places, as release tools do."""
     before, record, repo = decided.before, decided.record, run.tree.repo
@@ -128,8 +135,7 @@ class _Judge:
         past = archive.history.past(self.subject, holder.file in run.tree.unmerged) if archive else Past()
         for _, incoming in archive.repo.incoming if archive else ():
             self.known(self._content.scan.record, incoming)
-        marked = {manifest.record(side.object(holder.entry)) for side in run.documents[holder.file].sides}
-        return past._replace(sides=[*past.sides, *marked]) if len(marked) > 1 else past
+        return past._replace(sides=[*past.sides, *in_conflict(run, self._content)])
 
     def level(self, record: Record) -> Level:
         old_parts = record.parts or self._unrecorded_parts(self._commits.get(record.digest))

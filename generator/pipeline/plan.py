@@ -112,7 +112,8 @@ def for_plugin(run: Run, content: Content, decision: Decision, is_commit: bool, 
     writes = dict(_writes(run, content, lambda path: kept.get(Place(path), record.version), is_commit))
     file, entry, _ = scanned.holder
     wanted: dict[str, list[Setting]] = {}
-    for place in () if decision.waits else scanned.others:
+    # Two branches that each released another plugin can conflict on neighbouring lines of a marketplace file.
+    for place in (place for place in scanned.others if not decision.waits or run.documents[place.file].sides):
         wanted.setdefault(place.file, []).append(Setting(place.entry, place.keys, record.version))
     stale = {path: each for path, each in wanted.items() if _lacks(run.documents[path], each)}
     own = list(scanned.additions)

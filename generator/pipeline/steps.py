@@ -72,7 +72,10 @@ def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: O
         if options.checking and not options.releasing and decision.is_foreign_release(run, decided):
             decided = decision.until_release(run, content)
     # A plugin's first record is written at once: a release needs something to compare with.
-    elif options.releasing or not (content.scan.record.digest or options.checking):
+    # When two releases are merged, neither's number stands for the result.
+    elif (
+        options.releasing or not (content.scan.record.digest or options.checking) or decision.in_conflict(run, content)
+    ):
         decided = decision.decide(run, content, archive, None, options.checking)
     else:
         decided = decision.until_release(run, content)

@@ -134,3 +134,30 @@ def test_a_number_that_a_tagged_release_holds_is_not_used_again(repo):
     repo.git("reset", "--hard", "HEAD~")
     repo.write({"plugin/a.md": "a"}).run("gen")
     assert repo.version == "0.1.2"
+
+
+@pytest.mark.parametrize(("theirs", "expected"), [("one", ["1.1.1", "1.0.0"]), ("two", ["1.0.1", "1.1.0"])])
+def test_conflict_markers_between_two_releases_are_resolved(tmp_path, theirs, expected):
+    entries = [json.dumps({"name": name, "source": f"./plugins/{name}", "version": "1.0.0"}) for name in ("one", "two")]
+    market = '{"name": "shop", "plugins": [\n' + ",\n".join(entries) + "\n]}\n"
+    shop = Marketplace(tmp_path).adopt({CLAUDE: market, **plugin("one"), **plugin("two")}, RELEASE)
+    shop.git("switch", "-c", "hotfix")
+    shop.write({f"plugins/{theirs}/commands/new.md": "New."}).run("release")
+    shop.commit()
+    shop.git("switch", "main")
+    shop.write({"plugins/one/a.md": "a"}).run("release")
+    shop.commit()
+    shop.git("merge", "hotfix", code=1)
+    shop.run("check", code=1)
+    shop.run("gen")
+    shop.commit()
+    shop.run("check", "--released")
+    assert [shop.version_of(name) for name in ("one", "two")] == expected
+    assert [shop.entry(name)["version"] for name in ("one", "two")] == expected
+
+
+def test_the_notes_do_not_call_a_renamed_plugin_unchanged(tmp_path):
+    shop = Marketplace(tmp_path).adopt({CLAUDE: listing("one", "two"), **plugin("one"), **plugin("two")}, RELEASE)
+    shop.git("mv", "plugins/two", "plugins/new")
+    shop.write({CLAUDE: listing("one", "new")}).edit("plugins/new/.claude-plugin/plugin.json", '"two"', '"new"')
+    assert "no earlier release of that name" in shop.run("release", "--markdown").stdout

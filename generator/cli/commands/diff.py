@@ -28,7 +28,8 @@ def run(args: Namespace) -> int:
     archive = comparison.Archive(run, repo, contents)
     try:
         listed = [
-            (one.scan.bundle.name, comparison.between(archive.scan_at(one.scan, commit), one)) for one in contents
+            (found.name or one.scan.bundle.name, comparison.between(archive.scan_at(one.scan, commit), one))
+            for (found, _), one in zip(scanned, contents, strict=True)
         ]
     except changes.MALFORMED:
         raise InputError(f"{CONTRACT} in {ref} is not as gen wrote it; compare with another commit") from None

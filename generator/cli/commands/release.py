@@ -1,6 +1,7 @@
 """`plugin-gen release`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from generator import config
@@ -8,6 +9,7 @@ from generator.cli import change_report, output, report
 from generator.cli.change_report import Section
 from generator.contract.model import Change
 from generator.pipeline import steps
+from generator.pipeline.plan import PluginPlan
 from generator.system.cache import Cache
 
 
@@ -28,13 +30,20 @@ def run(args: Namespace) -> int:
             [plugin.decision.record.version] if args.markdown else [plugin.previous, plugin.decision.record.version]
         )
         title = f"{report.title(plugin, plan)} {' -> '.join(dict.fromkeys(versions))}"
-        is_new = plugin.decision.before.digest is None
-        first = [Change("additive", "plugin", plugin.name, "first release")]
-        sections.append(Section(title, first if is_new else plugin.changes))
+        sections.append(Section(title, _changes(plugin)))
     if args.markdown:
         print(change_report.markdown(plan.run, sections, ""), end="")
     elif sections:
         change_report.show(sections)
     else:
-        output.say("nothing has changed since the last release", "green")
+        output.say("no plugin has changed since its last release", "green")
     return 0
+
+
+def _changes(plugin: PluginPlan) -> Sequence[Change]:
+    old, new = plugin.decision.before.digest, plugin.decision.record.digest
+    if old is None:
+        return [Change("additive", "plugin", plugin.name, "first release")]
+    if old != new and not plugin.changes:
+        return [Change("text", "plugin", plugin.name, "changed, but this clone has no earlier release of that name")]
+    return plugin.changes
