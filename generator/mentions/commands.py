@@ -128,7 +128,7 @@ class Checker:
 
     def _is_flag(self, flag: str) -> bool:
         is_placeholder = flag.lstrip("-").lower() in _PLACEHOLDERS or (flag.startswith("--") and flag.isupper())
-        return bool(_FLAG.fullmatch(flag)) and flag not in _BUILT_IN_FLAGS and not is_placeholder
+        return bool(_FLAG.fullmatch(flag)) and not is_placeholder
 
     def _goes_before_verb(self, option: Option, path: tuple[str, ...]) -> bool:
         """A spec need not say where its shared options go, so one that every verb has may come first."""
@@ -141,7 +141,7 @@ class Checker:
         passes_on = own and any(p.nargs == "..." or (p.multiple and _PASSED_ON.search(p.name)) for p in own.positionals)
         flags = {word for option in options if not option.hidden for word in (option.flag, option.negation) if word}
         cause = f'{" ".join([self._program.name, *path])} has no flag "{flag}"'
-        return Unknown(line, flag, cause, flags, self._is_complete and not passes_on)
+        return Unknown(line, flag, cause, flags, self._is_complete and not passes_on and flag not in _BUILT_IN_FLAGS)
 
     def _unknown_verb(self, word: Word, path: tuple[str, ...], verbs: dict[str, str], is_certain: bool) -> Unknown:
         shown = {verb for verb in verbs.values() if not all(c.hidden for c in self._under[(*path, verb)])}

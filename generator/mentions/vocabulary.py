@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from generator.contract.changes import contract_in, symbols_in
 from generator.contract.model import Files
-from generator.core.values import Json
+from generator.core.values import Json, table_at
 from generator.mentions import commands, shell, symbols
 from generator.mentions.model import Snippet, Unknown
 from generator.runtime.verbs import Command, Program
@@ -65,7 +65,7 @@ class Vocabulary:
         name = match[1] or match[2] or match[3]
         for kind, names in old.names.items():
             # `timeout` or `get` is as likely to be a word as a part of the API.
-            is_word = kind == "name" and (
+            is_word = kind in ("name", "argument") and (
                 hasattr(builtins, name) or (name.isalpha() and name.islower() and not match[2])
             )
             if name in names and not is_word and not self._could_mean(name):
@@ -79,10 +79,12 @@ class Vocabulary:
         options = [option for command in every for option in command.options]
         paths = [path for c in every for path in (c.path, *([*c.path[:-1], alias] for alias in c.aliases))]
         parts = [name.rsplit(".", 2) for table in self._symbols.values() for name in table]
+        listed = [tool for entry in self._contract["mcp"].values() for tool in entry["tools"]]
         return {
             "flag": {word for option in options for word in (*option.spellings, *option.negations)},
             "verb": {" ".join(words) for path in paths for words in (path, path[:1], path[-1:])},
             "tool": {tool for tools in self._tools.values() for tool in tools},
+            "argument": {key for tool in listed for key in table_at(tool, "inputSchema", "properties")},
             "name": {words[-1] for words in parts if words[1:]} | {".".join(words[1:]) for words in parts if words[2:]},
         }
 

@@ -226,6 +226,15 @@ def test_the_previous_contract_shows_stale_bare_and_doubtful_names(acme):
     ]
 
 
+def test_a_verbs_own_flag_is_stale_though_frameworks_have_one_like_it_and_so_is_a_tools_argument(acme):
+    def with_options(short, name):
+        return {"spec.json": spec(go={"options": {"host": {"short": short}, name: {}}})}
+
+    acme.write(with_options("h", "max_count"))
+    text = "`acme go -h x`\n`max_count`\n`acme go --help`"
+    assert stale(acme, text, with_options("H", "limit")) == [(1, "-h"), (2, "max_count")]
+
+
 def test_a_name_that_became_hidden_is_not_stale(acme):
     hidden = json.dumps(SPEC).replace('"short": "-d"', '"hidden": true').replace('"Seed."', '"Seed.", "hidden": true')
     assert stale(acme, "`--depth` `acme add --depth 1` `db seed` `acme db seed`", {"spec.json": hidden}) == []
