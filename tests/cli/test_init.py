@@ -222,6 +222,7 @@ def test_docs_that_the_plugin_reads_are_not_excluded(empty, reader, text, counte
 def test_an_empty_plugin_is_called_empty_and_gets_its_skill_once_it_has_a_source(empty):
     assert "the plugin is empty, because no program" in empty.run("init", "--name", "acme").stderr
     assert list((empty.root / "plugin/skills/acme").iterdir()) == []
+    assert "has no source" in empty.run("init").stderr
     empty.write(CODE | {"plugin-gen.toml": "[api.acme]\n"}).run("init")
     assert "imports acme" in empty.read("plugin/skills/acme/SKILL.md")
 

@@ -291,6 +291,12 @@ def test_stdin_is_fed_to_a_verb_that_reads_it_and_a_dash_needs_it(serve):
     assert 'give "stdin" too' in refusal(serve(commands=[by_default]), "acme_sh", script="cat")
 
 
+def test_a_switch_that_reads_stdin_needs_the_text(serve):
+    server = serve(commands=[READS_STDIN[0] | {"options": {"stdin": {"type": "boolean"}}}])
+    assert 'give "stdin_text" too' in refusal(server, "acme_sh", script="cat", stdin=True)
+    assert server.call("acme_sh", script="cat", stdin_text="hi")["structuredContent"]["stdout"] == "hi"
+
+
 def test_a_dash_for_a_verb_without_stdin_fails_only_if_the_program_reads_it(serve):
     server = serve(commands=[READS_STDIN[0] | {"stdin": False}])
     assert not server.call("acme_sh", script="echo $2", file="-")["isError"]

@@ -158,3 +158,24 @@ def test_verbs_without_end_stop_at_the_limit(project):
     script = '#!/bin/sh\necho "Usage: acme <command> [--level$#]\n\nCommands:\n  deeper  More\n\n<command> -h"\n'
     project.write({"plugin-gen.toml": '[cli.acme]\ncommand = ["./acme"]', "acme": script})
     assert "lists more than the limit" in project.run("gen", code=3).stderr
+
+
+def test_a_cobra_program_that_shows_no_positional_takes_any_or_those_that_the_config_names(project, scripted):
+    pages = {"--help": COBRA, "help exec": page("exec"), "help list": page("list")}
+    scripted(pages, '[cli.acme.verbs]\nexec = { positionals = ["<program>"] }')
+    project.run("gen")
+    assert [[one["name"] for one in verb["positionals"]] for verb in verbs(project).values()] == [["program"], ["args"]]
+    scripted(pages | {"help exec": page("exec <program>")})
+    project.run("gen")
+    assert verbs(project)["list"]["positionals"] == []
+    scripted(pages, '[cli.acme.verbs]\n"*" = { positionals = ["<a> <b>"] }')
+    assert "positionals" in project.run("gen", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "reads"), [("--stdin", True), ("--file path   - for standard input;", True), ("--no-stdin", None)]
+)
+def test_a_verb_reads_stdin_if_a_flag_or_its_help_says_so(project, scripted, flag, reads):
+    scripted({"--help": COBRA, "help exec": page("exec"), "help list": page("list", flag)})
+    project.run("gen")
+    assert [verb.get("stdin") for verb in verbs(project).values()] == [None, reads]

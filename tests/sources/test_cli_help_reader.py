@@ -94,6 +94,7 @@ def test_positionals_are_read_from_the_usage(usage, expected):
     ("dialect", "rows", "aliases"),
     [
         ("cobra", "CORE COMMANDS\n  add:  Add one\n  longest: List them\n\nHELP TOPICS\n  exit:  Codes", []),
+        ("cobra", "Format Conversion:\n  add  Add one\n\nVersion control:\n  longest List them", []),
         ("commander", "Commands:\n  add|a [options] <x>  Add one\n  longest  List\n           them", ["a"]),
         ("clap", "Commands:\n  add  Add one [aliases: a]\n\nAdvanced Options:\n  longest  List them", ["a"]),
         ("yargs", "Commands:\n  acme add <x>  Add one  [aliases: a]\n  acme longest  List them", ["a"]),

@@ -112,6 +112,8 @@ def run(args: Namespace) -> int:
         cause = "no source could be read" if trials else "no program, MCP server or Python library was found"
         remedy = f"add a source to the config and run init again, or write {shown(root / skill_file)}"
         output.notice(f"the plugin is empty, because {cause}; {remedy}")
+    elif project and not project.plugin.sources and not edits:
+        output.notice(f"{shown(project.file)} has no source, and init leaves a config alone; add or uncomment one")
     output.say(_NEXT if edits else "nothing to add", "bold")
     return 0
 

@@ -31,13 +31,17 @@ def read(source: CliSource, workspace: Workspace) -> Json:
         from generator.sources.cli.pin import check
 
         check(program.commands, source, workspace, lambda path: _excluded(path, source))
-    commands = _annotated(program.commands, source, workspace)
+    commands = _annotated([_with_stdin(command) for command in program.commands], source, workspace)
     visible = [c.without_hidden() for c in commands if not c.hidden and not _excluded(c.path, source)]
     codes = {name: code for name, code in program.exit_codes.items() if code not in source.exit.values()}
     result = program._replace(commands=visible, exit_codes=codes | dict(source.exit), run=list(source.run)).to_json()
     if source.command:
         result = with_shared_options(result)
     return result | _unlisted(commands, written.get("openGroups", []), source)
+
+
+def _with_stdin(command: Command) -> Command:
+    return command._replace(stdin=command.stdin or any(option.asks_for_stdin for option in command.options))
 
 
 def _unlisted(commands: list[Command], open_groups: list[str], source: CliSource) -> Json:
@@ -88,7 +92,11 @@ def _annotated(commands: list[Command], source: CliSource, workspace: Workspace)
             cause = "the pattern matches no verb" if set(key) & set("*?[") else "no such verb"
             faults.append(f"{at}: {cause}; {hint}")
         for verb in matches:
-            by_verb[verb] = Command.from_json(by_verb[verb].to_json() | source.verbs[written])
+            try:
+                by_verb[verb] = Command.from_json(by_verb[verb].to_json() | source.verbs[written])
+            except ValueError as error:
+                faults.append(f"{at}.positionals: {error}")
+                break
             where = "" if verb == key else f' (in "{verb}")'
             faults += (f"{at}.{fault}{where}" for fault in spec.tool_default_faults(by_verb[verb]))
         if len(faults) >= schema.MAX_REPORTED:

@@ -19,9 +19,8 @@ _POSITIONALS = r"(?i)\b(?:arguments|args|positionals?|where)$"
 _OPTIONS = r"(?i)option|flag|parameter|argument|switch"
 _DESCRIPTION = r"(?i)|description|name|help|about|overview"
 _EXAMPLES = r"(?i)\bexamples?\b"
-_NOT_VERBS = (
-    r"(?i)help topics|alias(?:es)?$|environment|variables|exit|values|formats|fields|learn more|see also|version"
-)
+_NEVER_VERBS = r"(?i)help topics|alias(?:es)?$|learn more|see also"
+_RARELY_VERBS = r"(?i)\b(?:environment|variables|exit|values|formats|fields|versions?)\b"
 _ELSEWHERE = r"(?i)^Use \"[^\"]+\" for .{0,30}global .{0,20}(?:flags|options)"
 _MAX_EXAMPLES = 5
 _MANY = 15
@@ -188,8 +187,7 @@ def _entries(
         if re.match(FLAG_START, row.lines[0]) or (row.children and (len(row.cells) == 1 or dialect.name == "argparse")):
             continue
         is_certain = (bool(re.search(_VERBS, row.heading)) and len(row.heading.split()) < 7) or id(row) in nested
-        is_other = re.search(f"{_NOT_VERBS}|{_POSITIONALS[4:]}", row.heading) or re.fullmatch(_DESCRIPTION, row.heading)
-        if not is_certain and (is_other or not takes_verb or listed or len(row.cells) < 2):
+        if not is_certain and not (takes_verb and not listed and _may_be_verb(row, dialect)):
             continue
         # The longest name may be followed by a single space, but then its text lines up with that of the others.
         first, _, rest = row.lines[0].partition(" ")
@@ -213,6 +211,16 @@ def _entries(
         ):
             unread.append(row.lines[0])
     yield from (Entry((*path, word), [], "", "", True) for word in listed if word and (*path, word) not in seen)
+
+
+def _may_be_verb(row: Row, dialect: Dialect) -> bool:
+    """Whether a row is worth asking about, although its heading does not speak of verbs."""
+    if re.search(f"{_NEVER_VERBS}|{_POSITIONALS[4:]}", row.heading) or re.fullmatch(_DESCRIPTION, row.heading):
+        return False
+    # A cobra program gives its groups of verbs any title, and its longest verb has a single space after it.
+    if dialect.name == "cobra" and not row.heading.isupper():
+        return " " in row.lines[0]
+    return len(row.cells) > 1 and not re.search(_RARELY_VERBS, row.heading)
 
 
 def _entry(row: Row, path: Path, names: Collection[str], dialect: Dialect, is_certain: bool) -> Entry | None:

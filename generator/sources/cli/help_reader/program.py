@@ -14,6 +14,13 @@ from generator.sources.parser_reader.parts import add_option
 
 _MAX_SPELLED = 100
 _PLURAL = r"^[a-z -]*[^siua]s$"
+_UNSHOWN_ARGUMENTS = {
+    "name": "args",
+    "required": False,
+    "multiple": True,
+    "description": "Any arguments, such as files.",
+}
+_STDIN = r"(?i)\bstdin\b|standard input"
 _COMPLETION_FLAGS = ("--install-completion", "--show-completion")
 
 
@@ -36,6 +43,10 @@ def spec(read: Pages) -> Json:
     for path in () if commands else ((), *read.entries):
         if path not in groups or (path in read.pages and _runs_alone(read.pages[path], path, read.dialect)):
             commands.append(_command(path, path in groups, read))
+    if read.dialect.name == "cobra" and not any(command["positionals"] for command in commands):
+        # Cobra takes any arguments unless told otherwise, and shows them only if the authors write them in.
+        for command in (command for command in commands if tuple(command["path"]) not in groups):
+            command["positionals"] = [_UNSHOWN_ARGUMENTS]
     texts = {" ".join(path): _texts(path, read) for path in groups if path in read.entries}
     about = {} if [command["path"] for command in commands] == [[]] else {"description": root.description}
     return {"summary": root.summary, **about, "groups": texts, "syntax": read.dialect.syntax, "commands": commands}
@@ -88,6 +99,7 @@ def _command(path: Path, is_group: bool, read: Pages) -> Json:
                 if not twin or (path in read.pages and (twin["type"] == "boolean") != (fields["type"] == "boolean")):
                     # The one page of a hand-written help does not say where its flags go; after the verb is usual.
                     add_option(known, name, fields | ({"depth": depth} if path in read.pages else {"required": False}))
+    said = [page.summary, page.description, *(one.get("description", "") for one in (*known.values(), *positionals))]
     return (
         _finished(known)
         | _texts(path, read)
@@ -95,6 +107,7 @@ def _command(path: Path, is_group: bool, read: Pages) -> Json:
             "path": list(path),
             "aliases": [alias for alias in (*entry.aliases, *page.aliases) if (*path[:-1], alias) not in read.entries],
             "positionals": positionals,
+            "stdin": any(re.search(_STDIN, text) for text in said),
             "examples": page.examples,
         }
     )
