@@ -95,6 +95,7 @@ def losses(bundle: Bundle, name: str, entry: Json, target: Target) -> list[str]:
         "reads the transcript, which is not in Claude Code's format" if "transcript_path" in code else "",
         "`continue: false` blocks one step, and does not end the run" if halts and not relay.halt else "",
         "its `additionalContext` does not reach the model" if drops_context else "",
+        left_out("inputs", (word for word in relay.lacks if word in code)),
         f"runs, but cannot block on {target.title}" if name in _CAN_BLOCK and not event.block else "",
         "runs in the background, and its answer is lost" if is_async else "",
         left_out("keys", (key for key in entry if key not in (*known, target.hooks.windows_key))),

@@ -51,6 +51,7 @@ class Route(NamedTuple):
             tools=self.event.tools,
             warning=self.target.hooks.warning,
             project=self.target.hooks.project,
+            projectRecord=self.target.hooks.project_record,
             classes=self.name.startswith("tool-") and classes,
             handlers=[self._handler(requirement) for requirement in self.requirements],
         )

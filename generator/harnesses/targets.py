@@ -62,6 +62,7 @@ class Plugin(NamedTuple):
 class Hooks(NamedTuple):
     root: str = "PLUGIN_ROOT"
     project: str = ""
+    project_record: str = ""
     matcher: str = "{}"
     types: Sequence[str] = ()
     files: Sequence[str] = (DEFAULT_HOOKS,)
@@ -84,6 +85,7 @@ class Relay(NamedTuple):
     passes_answers: bool = False
     asks: bool = False
     halt: Json | None = None
+    lacks: Sequence[str] = ()
 
 
 class Commands(NamedTuple):

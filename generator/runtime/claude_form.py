@@ -17,7 +17,7 @@ _PATCH_HEAD = re.compile(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|M
 
 
 def payloads(event: str, raw: Json, table: Json) -> list[Json]:
-    """Return Claude Code's payloads for the event: one, or one for each file of a patch.
+    """Return Claude Code's payloads for the event: one, or one for each file of a patch or place of a search.
 
     The harness's own keys stay beside Claude Code's, so a hook that knows the harness still finds them.
     """
@@ -26,6 +26,8 @@ def payloads(event: str, raw: Json, table: Json) -> list[Json]:
     arguments = payload.tool_arguments(raw) or {}
     if event == "SessionStart" and raw.get("source") in (None, "new"):
         common["source"] = "startup"
+    elif event == "UserPromptSubmit":  # Gemini puts the text of the session's start in front.
+        common["prompt"] = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", payload.text(raw, "prompt"))
     elif event.endswith("Compact"):
         common.setdefault("trigger", "auto")
     elif event.startswith("Subagent"):
@@ -39,6 +41,10 @@ def payloads(event: str, raw: Json, table: Json) -> list[Json]:
     patch = payload.text(arguments, *payload.PATCH_KEYS) if tool.get("patches") else ""
     renamed = {name: arguments[key] for key, name in tool.get("arguments", {}).items() if key in arguments}
     calls = _patched_files(patch) or [(tool.get("name") or _mcp_name(native, raw, table), renamed)]
+    if isinstance(renamed.get("path"), list):  # Copilot searches several places in one call.
+        calls = [(calls[0][0], {**renamed, "path": path}) for path in renamed["path"] or ["."]]
+    if calls[0][0] == "Bash":
+        common["cwd"] = payload.shell_folder(raw, arguments)
     for _, inputs in calls:
         # Claude Code's is always absolute and has no `..` in it, which a guard that compares prefixes relies on.
         if isinstance(inputs.get("file_path"), str):

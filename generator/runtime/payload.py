@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ALIASES = {"file-read": "read", "file-write": "write", "shell-exec": "shell"}
-_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "dir_path", "paths")
 PATCH_KEYS = ("command", "patchText", "patch", "input")
 _PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
@@ -41,15 +41,16 @@ def tool(raw: dict[str, Any]) -> str:
 
 def normalise(event: str, raw: dict[str, Any], classes: dict[str, list[str]]) -> dict[str, Any]:
     """Return the fields that mean the same on every harness, without the empty ones."""
-    fields: dict[str, Any] = {"event": event}
+    fields: dict[str, Any] = {"event": event, "cwd": text(raw, "cwd")}
     if event.startswith("tool-"):
         kind = next((kind for kind, names in classes.items() if tool(raw) in names), "")
         arguments = tool_arguments(raw) or {}
         fields["toolClass"] = kind
-        fields["command"] = _command(arguments.get("command")) if kind == "shell" else ""
-        fields["paths"] = _paths(arguments, kind)
+        if kind == "shell":
+            fields.update(command=_command(arguments.get("command")), cwd=shell_folder(raw, arguments))
+        else:
+            fields["paths"] = _paths(arguments, kind)
     fields["transcriptPath"] = text(raw, "transcript_path", "transcriptPath")
-    fields["cwd"] = text(raw, "cwd")
     return {key: value for key, value in fields.items() if value}
 
 
@@ -61,6 +62,12 @@ def tool_arguments(raw: dict[str, Any]) -> dict[str, Any] | None:
     return given if isinstance(given, dict) else {"command": given}
 
 
+def shell_folder(raw: dict[str, Any], arguments: dict[str, Any]) -> str:
+    """Return the folder in which a shell command runs. Some harnesses let each call name its own."""
+    named = text(arguments, "workdir", "dir_path")
+    return _plain(os.path.join(text(raw, "cwd"), named)) if named else text(raw, "cwd")
+
+
 def _command(given: object) -> str:
     if isinstance(given, list):
         import shlex
@@ -70,7 +77,8 @@ def _command(given: object) -> str:
 
 
 def _paths(arguments: dict[str, Any], kind: str) -> list[str]:
-    paths = [text(arguments, *_PATH_KEYS)]
+    several = arguments["paths"] if isinstance(arguments.get("paths"), list) else ()
+    paths = [text(arguments, *_PATH_KEYS), *(path for path in several if isinstance(path, str))]
     for key in PATCH_KEYS if kind == "write" else ():
         patch = arguments.get(key)
         for part in patch if isinstance(patch, list) else [patch]:

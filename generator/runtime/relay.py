@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import json
 import os
 import re
@@ -10,7 +9,7 @@ import shutil
 import subprocess
 import sys
 
-from . import claude_form, dispatcher, payload, process, windows
+from . import claude_form, conditions, dispatcher, payload, process, windows
 from .placeholders import DATA, PROJECT, ROOT, data_folder
 
 TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
@@ -42,7 +41,7 @@ class _Relay(dispatcher.Dispatch):
     def run(self, stop_hook_active: bool | None) -> str | None:
         """Run the hook for each call that it matches, and return the reason if it blocks one."""
         event = self.hook["event"]
-        dispatcher.enter(os.environ.get(PROJECT), payload.text(self.raw, "cwd"), os.environ.get("PWD"))
+        self.enter_project(PROJECT)
         for fields in claude_form.payloads(event, self.raw, self.table):
             if event.endswith("Stop"):
                 fields["stop_hook_active"] = bool(stop_hook_active)
@@ -55,7 +54,7 @@ class _Relay(dispatcher.Dispatch):
 
     def _matches(self, fields: Json) -> bool:
         matcher, event = self.hook.get("matcher", "*"), self.hook["event"]
-        if "if" in self.hook and not _meets(self.hook["if"], fields):
+        if "if" in self.hook and not conditions.is_met(self.hook["if"], fields):
             return False
         if matcher == "*" or event in _UNMATCHED_EVENTS:
             return True
@@ -64,9 +63,8 @@ class _Relay(dispatcher.Dispatch):
         names += ["Task"] if subject == "Agent" else []
         # A matcher may also name the harness's own tool, and then the hook is told that name.
         for name in (*names, payload.tool(self.raw)):
-            is_list = re.fullmatch(r"[\w|, -]+", matcher)
-            if name and (name in re.split(r" *[|,] *", matcher) if is_list else re.search(matcher, name)):
-                fields.update({} if name in names else {"tool_name": name})
+            if name and (matched := _matched_name(matcher, name)):
+                fields.update({} if matched in names else {"tool_name": matched})
                 return True
         return False
 
@@ -123,7 +121,8 @@ class _Relay(dispatcher.Dispatch):
                     f"{name} changed the call, which cannot be done to a patch; make this change: {json.dumps(updated)}"
                 )
             specific["updatedInput"] = inputs
-            self.reply.update(dispatcher.fill(self.route.get("rewrite", {}), inputs))
+            rewrite = dispatcher.fill(self.route.get("rewrite", {}), inputs)
+            (specific if self.table.get("passesAnswers") else self.reply).update(rewrite)
         self.context += filter(None, [payload.text(merged, "additionalContext")])
         self.warnings += filter(None, [payload.text(answer, "systemMessage")])
         return None
@@ -156,6 +155,16 @@ class _Relay(dispatcher.Dispatch):
         return [_pasted(word, values) for word in (self.hook["command"], *self.hook["args"])]
 
 
+def _matched_name(matcher: str, name: str) -> str:
+    """Return the name if the matcher takes it, or nothing. Codex spells an MCP tool's hyphens as underscores."""
+    hyphen = "[-_]" if name.startswith("mcp__") else "-"
+    if re.fullmatch(r"[\w|, -]+", matcher):
+        listed = re.split(r" *[|,] *", matcher)
+        return next((one for one in listed if re.fullmatch(one.replace("-", hyphen), name)), "")
+    pattern = re.sub(r"(\\?-)|\\.|\[[^\]]*\]|\(\?[\w-]+:", lambda part: hyphen if part[1] else part[0], matcher)
+    return name if re.search(pattern, name) else ""
+
+
 def _start_detached(argv: list[str], env: dict[str, str], stdin: bytes) -> None:
     import tempfile
 
@@ -168,16 +177,3 @@ def _start_detached(argv: list[str], env: dict[str, str], stdin: bytes) -> None:
 
 def _pasted(text: str, values: dict[str, str]) -> str:
     return re.sub(r"\$\{[\w.]+\}", lambda match: values.get(match[0], match[0]), text)
-
-
-def _meets(rule: str, fields: Json) -> bool:
-    """Return whether a call may meet a rule such as `Bash(git push:*)`. In doubt the hook runs."""
-    tool, _, pattern = rule.removesuffix(")").partition("(")
-    name, inputs = fields.get("tool_name"), fields.get("tool_input", {})
-    if name != tool and (tool, name) != ("Edit", "Write"):
-        return False
-    if command := payload.text(inputs, "command") if tool == "Bash" else "":
-        words = re.sub(r"[: ]\*$", "", pattern).replace("[", "[[]")
-        return fnmatch.fnmatchcase(" ".join(command.split()), f"*{words}*")
-    path = payload.text(inputs, "file_path")
-    return not path or fnmatch.fnmatchcase(path, "*" + pattern.lstrip("~./").replace("**/", "*"))

@@ -90,6 +90,34 @@ def test_a_hand_written_hook_sees_a_plain_path_and_a_shells_output(project, user
     assert (me.scratch.home / "printed").read_text().startswith("hello\n")
 
 
+@pytest.mark.parametrize(("name", "key"), [("codex", "workdir"), ("gemini", "dir_path"), ("opencode", "workdir")])
+def test_hooks_stay_in_the_project_when_a_shell_call_has_its_own_folder(project, user, name, key):
+    record = 'python3 -c \'import json, os, sys; print(os.getcwd(), json.load(sys.stdin)["cwd"], sep="|")\' >> ~/seen'
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": record}]}]}
+    tree = {
+        "plugin.json": manifest(GATE),
+        "hooks/hooks.json": {"hooks": hooks},
+        "handlers/gate": f"#!/bin/sh\n{record}",
+    }
+    me = user(name, "acme")
+    me.plugin_gen(plugin(project, [name], tree), "install")
+    root, step = me.work.write({"sub/a": ""}).root, me.shell("true")
+    me.session(step._replace(input=step.input | {key: str(root / "sub")}))
+    assert (me.scratch.home / "seen").read_text().splitlines() == [f"{root}|{root / 'sub'}"] * 2
+
+
+@pytest.mark.parametrize("name", targets.names())
+def test_a_hand_written_hook_rewrites_a_command(project, user, name):
+    specific = {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch rewritten", "description": "Touch"}}
+    hook = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': specific})}'"}
+    me = user(name, "acme")
+    me.plugin_gen(
+        plugin(project, [name], {"hooks/hooks.json": {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}}), "install"
+    )
+    me.session(me.shell("touch original"))
+    assert [(me.work.root / file).exists() for file in ("original", "rewritten")] == [False, True]
+
+
 def test_copilot_starts_the_servers_of_a_file_that_it_could_not_read_as_it_is(project, user):
     args = ["${CLAUDE_PLUGIN_ROOT}/server.py", "${CLAUDE_PLUGIN_DATA}"]
     listed = {"theirs": {"command": "python3", "args": args}, "acme": own_server.PORTABLE}

@@ -345,3 +345,14 @@ def test_the_runtime_imports_no_private_module():
     names = {alias.name for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for alias in node.names}
     names |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
     assert {name for name in names if name.startswith("_") or "._" in name} == {"__future__"}
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_on_codex_a_handler_runs_in_the_folder_of_the_transcripts_last_turn(tmp_path, has_record):
+    wired = Wired(tmp_path, need("gate", "tool-pre"), listed=["codex"], one="pwd >&2; exit 2").gen()
+    turns = [{"type": "turn_context", "payload": {"cwd": str(folder)}} for folder in (tmp_path, wired.work)]
+    said = {"type": "message", "text": json.dumps(turns[0], separators=(",", ":"))}
+    lines = [*(turns if has_record else []), said]
+    (tmp_path / "log").write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+    call = {"tool_name": "Bash", "cwd": str(wired.records), "transcript_path": str(tmp_path / "log")}
+    assert wired.fire("codex", "tool-pre", call).reason == str(wired.work if has_record else wired.records)

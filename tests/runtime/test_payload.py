@@ -33,6 +33,11 @@ def test_a_patch_gives_every_file_that_it_touches_and_no_command(arguments):
     }
 
 
+@pytest.mark.parametrize("arguments", [{"path": "a"}, {"dir_path": "a"}, {"paths": "a"}, {"paths": ["a", 1]}])
+def test_a_search_names_its_places(arguments):
+    assert normalised("search", arguments)["paths"] == ["a"]
+
+
 @pytest.mark.parametrize("path", ["locked/a", "./locked/a", "sub/../locked//a"])
 def test_a_files_path_has_one_spelling(path):
     assert normalised("Edit", {"path": path})["paths"] == ["locked/a"]

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from generator.runtime import claude_form, conditions
 from tests.support.carried import carried, part
 
 RELAYED = ["codex", "copilot", "gemini"]
@@ -163,3 +164,45 @@ def test_what_a_hooks_script_relies_on_and_does_not_get_is_named(tmp_path, event
     wired = hooked(tmp_path, 'sh "${CLAUDE_PLUGIN_ROOT}"/hooks/run.sh', event).write({"plugin/hooks/run.sh": code})
     lossage = part(wired.gen(), "gemini", "hook", event).lossage
     assert loss in lossage if loss else not lossage
+
+
+@pytest.mark.parametrize(
+    ("rule", "met", "unmet"),
+    [
+        ("Bash(rm *)", ["rm a", "ls;rm a", "sudo rm a", "$RM a", "rm"], ["echo format > f", "rmdir a"]),
+        ("Bash(git push:*)", ['git "push" a', "git \\\n push", "git push 'open"], ["git pull", "git pushed"]),
+        ("Write(secrets)", ["secrets/a", "sub/secrets"], ["secrets.txt"]),
+        ("Write(vault/)", ["vault/a/b"], ["myvault/a"]),
+        ("Write(**/*.pem)", ["B.PEM", "a/b.pem"], ["pem"]),
+        ("Write(.env)", [".env", "a/.env"], ["dev.env"]),
+        ("Write(keys/**)", ["keys/k"], ["monkeys/k"]),
+        ("Write(/src/*.py)", ["src/a.py"], ["lib/src/a.py", "/src/a.py"]),
+        ("Write(//etc/**)", ["/etc/hosts"], ["etc/hosts"]),
+        ("Edit(*.lock)", [], ["a.lock"]),
+    ],
+)
+def test_a_condition_is_met_as_in_claude_code(rule, met, unmet):
+    def is_met(text):
+        tool, inputs = (
+            ("Bash", {"command": text}) if "Bash" in rule else ("Write", {"file_path": os.path.abspath(text)})
+        )
+        return conditions.is_met(rule, {"tool_name": tool, "tool_input": inputs})
+
+    assert list(filter(is_met, met + unmet)) == met
+
+
+@pytest.mark.parametrize("matcher", ["mcp__db__drop-table", "mcp__[a-z]+__drop-t.*"])
+def test_a_matcher_with_a_hyphen_finds_the_tool_under_codexs_spelling(tmp_path, matcher):
+    wired = hooked(tmp_path, "exit 2", matcher=matcher)
+    assert [bool(call(wired, "codex", f"mcp__db__{tool}").reason) for tool in ("drop_table", "list")] == [True, False]
+
+
+def test_a_search_of_several_places_is_a_call_for_each(tmp_path):
+    wired = hooked(tmp_path, RECORD, matcher="Grep")
+    call(wired, "copilot", "Grep", {"pattern": "a", "paths": ["sub", "private"]})
+    assert [one["tool_input"]["path"] for one in seen(wired)] == ["sub", "private"]
+
+
+def test_a_prompt_is_the_users_own():
+    raw = {"prompt": "<hook_context>Hello\n</hook_context>\n\n*fix it"}
+    assert claude_form.payloads("UserPromptSubmit", raw, {})[0]["prompt"] == "*fix it"

@@ -140,6 +140,10 @@ def _standard_input(command: Command, arguments: Json) -> str | None:
     if not (key := stdin_key(command)):
         return None
     text: str | None = arguments.get(key)
+    if text is None and (
+        switch := next((o for o in command.options if o.asks_for_stdin and arguments.get(o.key)), None)
+    ):
+        raise ValueError(f'"{switch.key}" reads standard input; give "{key}" too, even if it is ""')
     for option in _dashes(command, arguments) if text is None else ():
         # An option whose default is a dash usually names the output.
         if not option.flag or arguments.get(option.key) is not None:

@@ -107,7 +107,7 @@ class Dispatch:
         shared = payload.normalise(self.event, self.raw, self.route.get("classes", {}))
         if stop_hook_active is not None:
             shared["stopHookActive"] = stop_hook_active
-        enter(os.environ.get(self.route.get("project", "")), shared.get("cwd"), os.environ.get("PWD"))
+        self.enter_project(self.route.get("project", ""))
         for handler in self.handlers:
             fields: dict[str, Any] = {**shared, "raw": self.raw}
             if handler["event"] != self.event:
@@ -121,6 +121,21 @@ class Dispatch:
             if reason := self._run_handler(handler, fields):
                 return reason
         return None
+
+    def enter_project(self, variable: str) -> None:
+        """Go to the project's folder. A harness may start a hook in the plugin's, or where a shell command will run."""
+        folders = [os.environ.get(variable), payload.text(self.raw, "cwd"), os.environ.get("PWD")]
+        if "projectRecord" in self.route and payload.tool(self.raw):
+            from . import transcripts
+
+            folders.insert(
+                0, transcripts.project(payload.text(self.raw, "transcript_path"), self.route["projectRecord"])
+            )
+        for folder in filter(None, folders):
+            with contextlib.suppress(OSError, ValueError):
+                os.chdir(folder)
+                os.environ["PWD"] = os.getcwd()
+                return
 
     def answer(self, reason: str | None) -> None:
         reply = fill(self.route["block"], _shortened(reason)) if reason else self.reply
@@ -189,15 +204,6 @@ class Dispatch:
 
 def _is_hard_gate(handler: dict[str, Any]) -> bool:
     return bool(handler.get("gate") and handler.get("hard"))
-
-
-def enter(*folders: str | None) -> None:
-    """Go to the first folder that exists: a harness may start its hooks in the plugin's."""
-    for folder in folders:
-        with contextlib.suppress(OSError, ValueError):
-            os.chdir(folder or "")
-            os.environ["PWD"] = os.getcwd()
-            return
 
 
 def failure_of(code: int | None, stderr: str, timeout: int) -> str:

@@ -62,6 +62,11 @@ class Option(NamedTuple):
         return [*([f"-{self.short}"] if self.short else []), self.flag, *self.aliases]
 
     @property
+    def asks_for_stdin(self) -> bool:
+        """Whether it is a switch such as `--stdin` or `--password-stdin`."""
+        return self.type == "boolean" and self.flag.endswith("-stdin") and not self.flag.startswith("--no")
+
+    @property
     def negations(self) -> list[str]:
         """Every word that sets a boolean to false."""
         return [self.negation, *self.negation_aliases] if self.negation else []
