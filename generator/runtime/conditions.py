@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from . import payload
@@ -12,6 +14,12 @@ from . import payload
 TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
 if TYPE_CHECKING:
     from typing import Any
+
+_SEPARATORS = ";&|()\n"
+_WRAPPER = (
+    r"(?s)\w+=.*|\d*[<>].*|[!{]|if|then|elif|else|while|until|do|command|builtin|exec|noglob"
+    r"|(.*/)?(sudo|doas|env|time|timeout|nice|nohup|stdbuf|xargs|watch|setsid)"
+)
 
 
 def is_met(rule: str, fields: dict[str, Any]) -> bool:
@@ -27,17 +35,23 @@ def is_met(rule: str, fields: dict[str, Any]) -> bool:
 
 
 def _runs(command: str, pattern: str) -> bool:
-    """The match may start at any word, since a wrapper such as sudo or xargs may come first."""
-    if "$" in command or "`" in command:  # what these stand for is known only when the command runs
-        return True
-    lexer = shlex.shlex(command.replace("\\\n", ""), posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = " ".join(lexer)
-    except ValueError:
-        return True
     wanted = re.sub(r"""["']|[: ]\*$""", "", pattern).replace("[", "[[]")
-    return fnmatchcase(f" {words} ", f"* {wanted} *")
+    try:
+        return any(fnmatchcase(f"{' '.join(words)} ", f"{wanted} *") for words in _commands(command))
+    except ValueError:  # Claude Code too runs the hook then, unless the rule is a program that the text does not name.
+        return " " in wanted or fnmatchcase(re.sub(r"[^\w./-]", " ", f" {command} "), f"* {wanted} *")
+
+
+def _commands(line: str) -> Iterator[list[str]]:
+    """Yield the words of each command that a line may start. Raises ValueError if its text does not tell."""
+    if "$(" in line or "`" in line:
+        raise ValueError("a command's output is put into the line")
+    lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=_SEPARATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    for _, group in itertools.groupby(lexer, lambda token: bool(token) and not token.strip(_SEPARATORS)):
+        words = list(group)
+        # Where a wrapper's own options end cannot be told, so the command may start at any word after it.
+        yield from (words[start:] for start in range(len(words) if re.fullmatch(_WRAPPER, words[0]) else 1))
 
 
 def _covers(pattern: str, path: str) -> bool:

@@ -169,8 +169,13 @@ def test_what_a_hooks_script_relies_on_and_does_not_get_is_named(tmp_path, event
 @pytest.mark.parametrize(
     ("rule", "met", "unmet"),
     [
-        ("Bash(rm *)", ["rm a", "ls;rm a", "sudo rm a", "$RM a", "rm"], ["echo format > f", "rmdir a"]),
-        ("Bash(git push:*)", ['git "push" a', "git \\\n push", "git push 'open"], ["git pull", "git pushed"]),
+        ("Bash(rm *)", ["rm a", "ls;rm a", "ls\nrm a", "A=1 sudo -u b rm a", 'echo "$(rm a)"', "(rm)", "rm a>b"], []),
+        ("Bash(rm *)", [], ["echo format > f", "rmdir a", "echo rm a", "echo $(date)", "echo 'a; rm b'"]),
+        (
+            "Bash(git push:*)",
+            ['git "push" a', "git \\\n push", "git push 'open", "ls `pwd`"],
+            ["git pushed", "echo $A"],
+        ),
         ("Write(secrets)", ["secrets/a", "sub/secrets"], ["secrets.txt"]),
         ("Write(vault/)", ["vault/a/b"], ["myvault/a"]),
         ("Write(**/*.pem)", ["B.PEM", "a/b.pem"], ["pem"]),
