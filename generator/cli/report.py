@@ -135,7 +135,8 @@ def _move(plugin: PluginPlan, plan: Plan) -> Iterator[Line]:
             (p.file for p, n in plugin.decision.stated.items() if n == new.version), "git"
         )
     elif old.digest == new.digest:
-        why = "same content" if old.version == new.version else "same content, but its number is taken or too low"
+        cause = "numbered from the base" if new.based else "but its number is taken or too low"
+        why = "same content" if old.version == new.version else f"same content, {cause}"
     else:
         is_same = old.structure == new.structure and old.parts in (None, new.parts)
         is_text = is_same and all(change.impact == "text" for change in plugin.changes)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from generator import __version__
 from generator.core.documents import relative
-from generator.core.errors import Refused
+from generator.core.errors import Message, Refused
 from generator.core.marks import MARK
 from generator.pipeline.commit import PENDING_MERGE
 from generator.system import files
@@ -64,7 +64,7 @@ def switch_on(repo: Repo, root: Path) -> Path:
     repo.configure("plugin-gen.python", sys.executable)
     is_ours, folder = _is_ours(files.current(repo.top / SHARED)), relative(root, repo.top)
     direct = shlex.join(["plugin-gen", "gen", "--hook", "git", *([] if folder == "." else ["-C", folder])])
-    lines = {name: f"sh {FOLDER}/{name} || exit 1" for name in ("pre-commit", *_MERGE_HOOKS)}
+    lines = {name: _line(name) for name in ("pre-commit", *_MERGE_HOOKS)}
     lines = lines if is_ours else {"pre-commit": f"{direct} || exit 1"}
     if not repo.setting("core.hooksPath"):
         own = repo.common_dir / "hooks"
@@ -88,6 +88,13 @@ def switch_on(repo: Repo, root: Path) -> Path:
     return _active(repo, "pre-commit")
 
 
+def uncovered_merges(repo: Repo) -> list[Message]:
+    """Returns a notice for each hook of a clean merge that is the user's own to write."""
+    names = [name for name in _MERGE_HOOKS if (repo.top / FOLDER / name).exists() and not is_on(repo, name)]
+    cause = "a clean merge does not regenerate the plugin until this hook runs"
+    return [Message(_active(repo, name), f"{cause}:\n  {_line(name)}") for name in names]
+
+
 def is_on(repo: Repo, name: str) -> bool:
     hook = _active(repo, name)
     # The pre-commit framework moves the hook that it finds to NAME.legacy, and goes on running it.
@@ -95,6 +102,10 @@ def is_on(repo: Repo, name: str) -> bool:
         _calls_us(file) and (os.access(file, os.X_OK) or (hook.parent / "_" / "h").is_file())
         for file in (hook, hook.with_name(f"{name}.legacy"))
     )
+
+
+def _line(name: str) -> str:
+    return f"sh {FOLDER}/{name} || exit 1"
 
 
 def _active(repo: Repo, name: str) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -177,7 +178,10 @@ def test_under_husky_the_line_goes_into_the_users_file(repo):
     repo.git("config", "core.hooksPath", ".husky/_")
     said = repo.run("install-hook", code=1).stderr
     assert "error: .husky/pre-commit" in said
-    repo.write({".husky/pre-commit": said.splitlines()[-1]}).run("install-hook")
+    notices = repo.write({".husky/pre-commit": said.splitlines()[-1]}).run("install-hook").stderr
+    wanted = dict(re.findall(r"notice: (\S+): .*\n  (.*)", notices))
+    assert list(wanted) == [".husky/pre-merge-commit", ".husky/post-merge"]
+    assert not repo.write(wanted).run("install-hook").stderr
     repo.write({"spec.json": spec("add")}).commit()
     assert committed(repo).version == "0.2.0"
 

@@ -18,4 +18,6 @@ def run(args: Namespace) -> int:
         output.say(f"wrote {shown(repo.top / hook_files.FOLDER)}/; commit it, and run install-hook once in each clone")
     hook = hook_files.switch_on(repo, root)
     output.say(f"the hook is on: {shown(hook)} regenerates the plugin with each commit", "green")
+    for notice in hook_files.uncovered_merges(repo):
+        output.notice(notice)
     return 0
