@@ -60,6 +60,8 @@ def read_option(row: Row, dialect: Dialect) -> tuple[str, Json] | None:
         fields.pop("negation", None)
     elif dialect.name == "yargs" and tags.get("default") == "true":
         fields["negation"] = f"--no-{name}"
+    elif dialect.name in ("cobra", "urfave") and tags.get("default") == "true":
+        fields.setdefault("negation", f"{fields['flag']}=false")
     if fields["type"] not in ("boolean", "count") and re.search(_REPEATS, description):
         fields |= {} if fields.get("nargs") in ("+", "*") else {"multiple": True}
     return name, with_tags(fields | {"description": description}, tags)

@@ -39,6 +39,7 @@ class Usage(NamedTuple):
 
 def read(pattern: str, value_counts: Mapping[str, int]) -> Usage:
     """`value_counts` says how many placeholders follow each flag that has a row of its own."""
+    pattern = re.sub(r"(?<=[\w>])\|-(?!\S)", "", pattern)  # `FILE|-` is one word, and does not divide the line in two
     alternatives = _parse(iter(re.findall(_TOKEN, pattern)), "", 0)
     reader = _Reader(value_counts)
     positionals = reader.either(alternatives, is_required=True)
