@@ -89,11 +89,13 @@ def losses(bundle: Bundle, name: str, entry: Json, target: Target) -> list[str]:
     known = ("type", "timeout", "shell", "statusMessage", *_RELAYED_KEYS)
     code, relay = _code_of(bundle, entry), target.relay
     halts = re.search(r"""stopReason|continue\W{1,6}[Ff]alse""", code) and not name.endswith("Stop")
+    allows = re.search(r"permissionDecision\W{1,6}allow", code)
     drops_context = "additionalContext" in code and name == "PreToolUse" and not relay.passes_answers
     return [
         event.loss,
         "reads the transcript, which is not in Claude Code's format" if "transcript_path" in code else "",
         "`continue: false` blocks one step, and does not end the run" if halts and not relay.halt else "",
+        "its `allow` does not spare the user a question" if allows and not relay.asks else "",
         "its `additionalContext` does not reach the model" if drops_context else "",
         left_out("inputs", (word for word in relay.lacks if word in code)),
         f"runs, but cannot block on {target.title}" if name in _CAN_BLOCK and not event.block else "",

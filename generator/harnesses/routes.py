@@ -49,6 +49,7 @@ class Route(NamedTuple):
             unless=self.event.unless,
             unlessEmpty=self.event.unless_empty,
             tools=self.event.tools,
+            guessingTools=self.event.guessing_tools,
             warning=self.target.hooks.warning,
             project=self.target.hooks.project,
             projectRecord=self.target.hooks.project_record,

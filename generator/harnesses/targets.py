@@ -21,6 +21,7 @@ STANDARD_SERVERS = "mcp.json"
 class Event(NamedTuple):
     native: Sequence[str]
     tools: Sequence[str] = ()
+    guessing_tools: Sequence[str] = ()
     unless: str = ""
     unless_empty: str = ""
     block: Json | None = None

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
-_PATCH_HEAD = re.compile(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$")
-
 
 def payloads(event: str, raw: Json, table: Json) -> list[Json]:
     """Return Claude Code's payloads for the event: one, or one for each file of a patch or place of a search.
@@ -96,7 +94,7 @@ def _mcp_name(native: str, raw: Json, table: Json) -> str:
 def _patched_files(patch: str) -> list[tuple[str, Json]]:
     """Return a call of Write or Edit for each file that a patch touches."""
     calls: list[tuple[str, Json]] = []
-    pieces = _PATCH_HEAD.split(patch)[1:]
+    pieces = re.split(payload.PATCH_HEAD, patch)[1:]
     for start in range(0, len(pieces), 3):
         action, path, body = pieces[start : start + 3]
         old, new = ("\n".join(line[1:] for line in body.split("\n") if line.startswith(sign)) for sign in "-+")

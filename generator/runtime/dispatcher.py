@@ -102,6 +102,8 @@ class Dispatch:
         if stop_hook_active is not None:
             shared["stopHookActive"] = stop_hook_active
         self.enter_project(self.route.get("project", ""))
+        if any(map(_is_hard_gate, self.handlers)) and (reason := self.doubt()):
+            return reason
         for handler in self.handlers:
             fields: dict[str, Any] = {**shared, "raw": self.raw}
             if handler["event"] != self.event:
@@ -130,6 +132,14 @@ class Dispatch:
                 os.chdir(folder)
                 os.environ["PWD"] = os.getcwd()
                 return
+
+    def doubt(self) -> str | None:
+        """Return why the call cannot be judged by its path, or None. The model can then make it again."""
+        if payload.tool(self.raw) in self.route.get("guessingTools", ()) and payload.is_guessed(
+            payload.tool_arguments(self.raw) or {}
+        ):
+            return f"{self.plugin}: a hook cannot tell which file is meant; give its absolute path, with no % escape"
+        return None
 
     def answer(self, reason: str | None) -> None:
         reply = fill(self.route["block"], _shortened(reason)) if reason else self.reply

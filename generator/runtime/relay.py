@@ -42,6 +42,8 @@ class _Relay(dispatcher.Dispatch):
         """Run the hook for each call that it matches, and return the reason if it blocks one."""
         event = self.hook["event"]
         self.enter_project(PROJECT)
+        if reason := self.doubt():
+            return reason
         for fields in claude_form.payloads(event, self.raw, self.table):
             if event.endswith("Stop"):
                 fields["stop_hook_active"] = bool(stop_hook_active)

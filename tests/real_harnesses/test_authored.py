@@ -118,6 +118,18 @@ def test_a_hand_written_hook_rewrites_a_command(project, user, name):
     assert [(me.work.root / file).exists() for file in ("original", "rewritten")] == [False, True]
 
 
+def test_gemini_does_not_edit_a_guarded_file_that_it_finds_by_its_bare_name(project, user):
+    hook = {"type": "command", "command": "grep -q locked/ && exit 2 || true"}
+    me = user("gemini", "acme")
+    me.plugin_gen(
+        plugin(project, ["gemini"], {"hooks/hooks.json": {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}}), "install"
+    )
+    me.work.write({"locked/a.txt": "old"})
+    edit = {"file_path": "a.txt", "instruction": "Change it.", "old_string": "old", "new_string": "new"}
+    assert me.session(Step("edit", "replace", edit)).heard("give its absolute path")
+    assert me.work.read("locked/a.txt") == "old"
+
+
 def test_copilot_starts_the_servers_of_a_file_that_it_could_not_read_as_it_is(project, user):
     args = ["${CLAUDE_PLUGIN_ROOT}/server.py", "${CLAUDE_PLUGIN_DATA}"]
     listed = {"theirs": {"command": "python3", "args": args}, "acme": own_server.PORTABLE}

@@ -356,3 +356,18 @@ def test_on_codex_a_handler_runs_in_the_folder_of_the_transcripts_last_turn(tmp_
     (tmp_path / "log").write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
     call = {"tool_name": "Bash", "cwd": str(wired.records), "transcript_path": str(tmp_path / "log")}
     assert wired.fire("codex", "tool-pre", call).reason == str(wired.work if has_record else wired.records)
+
+
+@pytest.mark.parametrize("hard", [True, False])
+def test_a_hard_gate_refuses_a_path_that_gemini_would_correct(tmp_path, hard):
+    wired = Wired(tmp_path, need("gate", "tool-pre", hard=hard), listed=["gemini"], one="exit 0").gen()
+    for name in ("here.txt", "@here.txt"):
+        (wired.work / name).touch()
+
+    def is_refused(path, **more):
+        call = {"tool_name": "replace" if more else "write_file", "tool_input": {"file_path": path, **more}}
+        return bool(wired.fire("gemini", "tool-pre", call).reason)
+
+    assert [is_refused("a%45"), is_refused("@new"), is_refused("elsewhere.txt", old_string="a")] == [hard] * 3
+    assert not any(map(is_refused, ["new", "100%.txt", "@here.txt", f"{wired.work}/@new"]))
+    assert not is_refused("here.txt", old_string="a") and not is_refused("new", old_string="")

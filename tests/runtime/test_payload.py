@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from generator.runtime import payload, reads
 
 CLASSES = {"read": ["Read"], "write": ["Edit"], "shell": ["Bash"]}
-PATCH = "*** Begin Patch\r\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n*** Delete File: d:e\n"
+PATCH = "*** Begin Patch\r\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n \t*** Delete File: d:e\n"
 KEYS = ["tool_name", "tool_input", "args", "toolArgs", "command", "path", "file_path", "patchText", "cwd"]
 TEXT = st.text(st.characters(exclude_categories=())) | st.sampled_from(["Read", "Edit", "Bash", PATCH, '{"path": 1}'])
 VALUES = st.recursive(

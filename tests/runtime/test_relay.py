@@ -157,6 +157,7 @@ def test_continue_false_ends_the_run_where_a_hook_can_and_is_reported_elsewhere(
     [
         ("Stop", "jq .transcript_path", "reads the transcript"),
         ("PreToolUse", "echo additionalContext", "does not reach the model"),
+        ("PreToolUse", 'permissionDecision: "allow"', "does not spare the user"),
         ("PostToolUse", "echo additionalContext", None),
     ],
 )

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 ALIASES = {"file-read": "read", "file-write": "write", "shell-exec": "shell"}
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "dir_path", "paths")
 PATCH_KEYS = ("command", "patchText", "patch", "input")
-_PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+# The harnesses take a head that is indented, too.
+PATCH_HEAD = r"(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$"
 
 
 def primitive(event: str) -> str:
@@ -74,6 +75,18 @@ def shell_folder(raw: dict[str, Any], arguments: dict[str, Any]) -> str:
     return _plain(os.path.join(text(raw, "cwd"), named)) if named else text(raw, "cwd")
 
 
+def is_guessed(arguments: dict[str, Any]) -> bool:
+    """Return whether Gemini CLI would act on another file than the call names, from the working folder.
+
+    It decodes an address, drops an @ in front, and searches the project for a file to edit that is not where it says.
+    """
+    path = text(arguments, "file_path")
+    if re.search(r"^file://|%[0-9A-Fa-f]{2}|\0", path):
+        return True
+    is_edit = bool(arguments.get("old_string")) and not os.path.isabs(path)
+    return (is_edit or path.startswith("@")) and not os.path.exists(path)
+
+
 def _command(given: object) -> str:
     if isinstance(given, list):
         import shlex
@@ -88,8 +101,7 @@ def _paths(arguments: dict[str, Any], kind: str) -> list[str]:
     for key in PATCH_KEYS if kind == "write" else ():
         patch = arguments.get(key)
         for part in patch if isinstance(patch, list) else [patch]:
-            lines = part.split("\n") if isinstance(part, str) else ()
-            paths += [line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADS)]
+            paths += [path.strip() for _, path in re.findall(PATCH_HEAD, part)] if isinstance(part, str) else []
     # Another kind of tool may mean an address by "path".
     return list(dict.fromkeys(_plain(path) if kind else path for path in paths if path))
 
