@@ -20,6 +20,7 @@ from .verbs import Command, Json, Option
 from .warden import GRACE
 
 MAX_BYTES = 2**30
+_OUTPUT = r"(?i)^out|stdout|standard output"
 _PROGRESS_SECONDS = 2
 _FALSE = ("0", "false", "f", "no", "n", "off")
 
@@ -134,15 +135,20 @@ def _standard_input(command: Command, arguments: Json) -> str | None:
     if not (key := stdin_key(command)):
         return None
     text: str | None = arguments.get(key)
-    if text is None and (
-        switch := next((o for o in command.options if o.asks_for_stdin and arguments.get(o.key)), None)
-    ):
-        raise ValueError(f'"{switch.key}" reads standard input; give "{key}" too, even if it is ""')
-    for option in _dashes(command, arguments) if text is None else ():
-        # An option whose default is a dash usually names the output.
-        if not option.flag or arguments.get(option.key) is not None:
-            raise ValueError(f'"{option.key}" is "-", which means standard input; give "{key}" too, even if it is ""')
-    return text
+    if text is not None:
+        return text
+    remedy = f'give "{key}" too, even if it is ""'
+    for option in command.options:
+        if option.asks_for_stdin and arguments.get(option.key):
+            raise ValueError(f'"{option.key}" reads standard input; {remedy}')
+    for option in _dashes(command, arguments):
+        # An option whose default is a dash usually names the output too. If it does not, its read will fail.
+        names_output = re.search(_OUTPUT, f"{option.name} {option.description}") or (
+            option.flag and arguments.get(option.key) is None
+        )
+        if not names_output:
+            raise ValueError(f'"{option.key}" is "-", which means standard input; {remedy}')
+    return None
 
 
 def _dashes(command: Command, arguments: Json) -> list[Option]:

@@ -291,6 +291,12 @@ def test_stdin_is_fed_to_a_verb_that_reads_it_and_a_dash_needs_it(serve):
     assert 'give "stdin" too' in refusal(serve(commands=[by_default]), "acme_sh", script="cat")
 
 
+def test_a_dash_for_the_output_needs_no_stdin_and_reading_one_fails(serve):
+    server = serve(commands=[READS_STDIN[0] | {"positionals": [*SCRIPT, "[output]"]}])
+    assert not server.call("acme_sh", script="true", output="-")["isError"]
+    assert server.call("acme_sh", script="cat", output="-")["isError"]
+
+
 def test_a_switch_that_reads_stdin_needs_the_text(serve):
     server = serve(commands=[READS_STDIN[0] | {"options": {"stdin": {"type": "boolean"}}}])
     assert 'give "stdin_text" too' in refusal(server, "acme_sh", script="cat", stdin=True)
