@@ -85,8 +85,8 @@ def excluded(root: Path) -> list[str]:
     needed = {path: name for path in listing.paths for name in (path.partition("/")[0], path) if name in readers}
     unread = []
     for pattern in patterns:
-        if name := needed.get(next(filter(globs.matcher([pattern]), needed), "")):
-            cause = f"{readers[name]} mentions {name}, so changes in {pattern} move the version"
+        if first := next(filter(globs.matcher([pattern]), needed), None):
+            cause = f"{readers[needed[first]]} mentions {needed[first]}, so changes in {pattern} move the version"
             output.notice(f'{cause}; if users never need those files, add "{pattern}" to `exclude`')
         else:
             unread.append(pattern)

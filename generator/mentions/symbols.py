@@ -17,10 +17,9 @@ class Checker:
         self._is_complete = unlisted is not None
         name = re.escape(package)
         is_namesake = re.compile(rf"(?i)\.{package.rpartition('.')[2].replace('_', '_?')}$").search
-        self._namesakes = [
-            one for one in filter(is_namesake, symbols) if stored.is_class(stored.signature_of(symbols, one))
-        ]
-        """The classes whose instances people name like the package, as in `acme = Acme()`."""
+        classes = (one for one in filter(is_namesake, symbols) if stored.is_class(stored.signature_of(symbols, one)))
+        self._namesakes = {owner for one in classes for owner in self._lineage(stored.home(symbols, one))}
+        """The classes whose instances people name like the package, as in `acme = Acme()`, and their bases."""
         self._dotted = re.compile(rf"(?<![\w./@:$\\-])({name}(?:\.\w+)++)(?![/@*<{{-])(\()?")
         self._imported = re.compile(rf"\bfrom +({name}(?:\.\w+)*) +import +(\([^()]*\)|[\w, ]+)")
         # The limits keep a very long line from being searched to its end once for each of its words.
@@ -47,8 +46,7 @@ class Checker:
 
     def _is_instance_member(self, dotted: str) -> bool:
         member = dotted.removeprefix(f"{self._package}.").partition(".")[0]
-        classes = (stored.home(self._symbols, name) for name in self._namesakes)
-        return any(f"{owner}.{member}" in self._symbols for name in classes for owner in self._lineage(name))
+        return any(f"{owner}.{member}" in self._symbols for owner in self._namesakes)
 
     def _missing(self, dotted: str, line: int, is_python: bool) -> Iterator[Unknown]:
         """Yields the first part of a name that its module or class lacks."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from generator.contract.changes import contract_in, symbols_in
+from generator.contract.changes.servers import tools_of
 from generator.contract.model import Files
 from generator.core.values import Json, table_at
 from generator.mentions import commands, shell, symbols
@@ -79,7 +80,7 @@ class Vocabulary:
         options = [option for command in every for option in command.options]
         paths = [path for c in every for path in (c.path, *([*c.path[:-1], alias] for alias in c.aliases))]
         parts = [name.rsplit(".", 2) for table in self._symbols.values() for name in table]
-        listed = [tool for entry in self._contract["mcp"].values() for tool in entry["tools"]]
+        listed = tools_of(self._contract).values()
         return {
             "flag": {word for option in options for word in (*option.spellings, *option.negations)},
             "verb": {" ".join(words) for path in paths for words in (path, path[:1], path[-1:])},

@@ -89,10 +89,11 @@ def _plan_plugin(run: Run, content: Content, archive: Archive | None, options: O
 
 def _faults(run: Run, content: Content, base: str | None) -> list[Message]:
     """Where authored text names what the code lacks. A name that was just removed shows only by an earlier contract."""
-    bundle, faults = content.scan.bundle, [(path, text) for path, text in content.built.faults]
+    bundle, faults = content.scan.bundle, list(content.built.faults)
     for old in _earlier_files(run.tree.repo, content.scan, base) if content.readings else ():
         faults += stale_names(bundle, old, content.file, content.readings, run.cache)
-    return [Message(bundle.folder / path if path else run.project.file, text) for path, text in dict.fromkeys(faults)]
+    messages = (Message(bundle.folder / path if path else run.project.file, text) for path, text in faults)
+    return list(dict.fromkeys(messages))
 
 
 def _earlier_files(repo: Repo | None, scanned: Scan, base: str | None) -> list[Files]:

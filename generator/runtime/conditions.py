@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 
 from . import payload
 
@@ -37,21 +37,25 @@ def is_met(rule: str, fields: dict[str, Any]) -> bool:
 def _runs(command: str, pattern: str) -> bool:
     wanted = re.sub(r"""["']|[: ]\*$""", "", pattern).replace("[", "[[]")
     try:
-        return any(fnmatchcase(f"{' '.join(words)} ", f"{wanted} *") for words in _commands(command))
+        matches = re.compile(translate(f"{wanted} *")).match
+        return any(matches(text, start) for text, start in _commands(command))
     except ValueError:  # Claude Code too runs the hook then, unless the rule is a program that the text does not name.
         return " " in wanted or fnmatchcase(re.sub(r"[^\w./-]", " ", f" {command} "), f"* {wanted} *")
 
 
-def _commands(line: str) -> Iterator[list[str]]:
-    """Yield the words of each command that a line may start. Raises ValueError if its text does not tell."""
+def _commands(line: str) -> Iterator[tuple[str, int]]:
+    """Yield each command's text with each place where a program may start. Raises ValueError if that is unknown."""
     if "$(" in line or "`" in line:
         raise ValueError("a command's output is put into the line")
     lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     for _, group in itertools.groupby(lexer, lambda token: bool(token) and not token.strip(_SEPARATORS)):
         words = list(group)
-        # Where a wrapper's own options end cannot be told, so the command may start at any word after it.
-        yield from (words[start:] for start in range(len(words) if re.fullmatch(_WRAPPER, words[0]) else 1))
+        text, start = f"{' '.join(words)} ", 0
+        # Where a wrapper's own options end cannot be told, so the program may be any word after it.
+        for word in words if re.fullmatch(_WRAPPER, words[0]) else words[:1]:
+            yield text, start
+            start += len(word) + 1
 
 
 def _covers(pattern: str, path: str) -> bool:

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 
-from . import claude_form, conditions, dispatcher, payload, process, windows
+from . import claude_form, dispatcher, payload, process, windows
 from .placeholders import DATA, PROJECT, ROOT, data_folder
 
 TYPE_CHECKING = False  # importing typing would add a tenth to each dispatch
@@ -56,8 +56,11 @@ class _Relay(dispatcher.Dispatch):
 
     def _matches(self, fields: Json) -> bool:
         matcher, event = self.hook.get("matcher", "*"), self.hook["event"]
-        if "if" in self.hook and not conditions.is_met(self.hook["if"], fields):
-            return False
+        if "if" in self.hook:
+            from . import conditions
+
+            if not conditions.is_met(self.hook["if"], fields):
+                return False
         if matcher == "*" or event in _UNMATCHED_EVENTS:
             return True
         subject = payload.text(fields, *_MATCHED_KEYS[1 if event.startswith("Subagent") else 0 :])

@@ -34,7 +34,8 @@ def test_a_command_reaches_every_target_with_its_arguments_and_its_shell_command
         ["./skills", "./.codex-plugin/commands"],
         [],
     )
-    assert part(wired, "gemini", "command", "fix").lossage == "attachments left out: @$ARGUMENTS; keys left out: model"
+    loss = "attachments left out: @$ARGUMENTS; keys left out: model"
+    assert part(wired, "gemini", "command", "fix")[2:] == ("converted", loss)
     assert part(wired, "opencode", "command", "fix")[2:] == ("converted", "keys left out: model")
 
 

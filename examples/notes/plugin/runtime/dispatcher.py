@@ -130,9 +130,8 @@ class Dispatch:
         if "projectRecord" in self.route and payload.tool(self.raw):
             from . import transcripts
 
-            folders.insert(
-                0, transcripts.project(payload.text(self.raw, "transcript_path"), self.route["projectRecord"])
-            )
+            transcript = payload.text(self.raw, "transcript_path")
+            folders.insert(0, transcripts.project(transcript, self.route["projectRecord"]))
         for folder in filter(None, folders):
             with contextlib.suppress(OSError, ValueError):
                 os.chdir(folder)
@@ -141,9 +140,8 @@ class Dispatch:
 
     def doubt(self) -> str | None:
         """Return why the call cannot be judged by its path, or None. The model can then make it again."""
-        if payload.tool(self.raw) in self.route.get("guessingTools", ()) and payload.is_guessed(
-            payload.tool_arguments(self.raw) or {}
-        ):
+        may_guess = payload.tool(self.raw) in self.route.get("guessingTools", ())
+        if may_guess and payload.is_guessed(payload.tool_arguments(self.raw) or {}):
             return f"{self.plugin}: a hook cannot tell which file is meant; give its absolute path, with no % escape"
         return None
 
